@@ -1,0 +1,43 @@
+// Bundles the three entry points into dist/. Plain JavaScript, so that the action's launcher can run it.
+import { build } from 'esbuild';
+import { cp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ROOT } from './root.mjs';
+
+const dist = join(ROOT, 'dist');
+
+// The bundled CommonJS libraries expect these.
+const COMMONJS_GLOBALS = `
+import { createRequire as __createRequire } from 'node:module';
+import { fileURLToPath as __fileURLToPath } from 'node:url';
+const require = __createRequire(import.meta.url);
+const __dirname = __fileURLToPath(new URL('.', import.meta.url));
+`.trim();
+
+/** Files that libraries read from beside their own code. */
+const ASSETS = {
+  '@cdktn/hcl2json/main.wasm.gz': 'main.wasm.gz',
+  'azure-pipelines-task-lib/lib.json': 'chunks/lib.json',
+};
+
+await rm(dist, { recursive: true, force: true });
+await build({
+  absWorkingDir: ROOT,
+  entryPoints: ['cli', 'github', 'azure-pipelines'].map((host) => `tasks/apply-guard/src/hosts/${host}.ts`),
+  outdir: dist,
+  outExtension: { '.js': '.mjs' },
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  // Each command's libraries become a chunk that loads only when that command runs.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // A fallback in hcl2json that only Node 14 reaches.
+  external: ['performance'],
+  minifySyntax: true,
+  minifyWhitespace: true,
+  banner: { js: COMMONJS_GLOBALS },
+  logLevel: 'warning',
+});
+for (const [from, to] of Object.entries(ASSETS)) await cp(join(ROOT, 'node_modules', from), join(dist, to));

@@ -1,0 +1,56 @@
+#!/usr/bin/env node
+import { tmpdir } from 'node:os';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { parseCommandLine, type CommandLine } from '../inputs/command-line.ts';
+import { helpText } from '../inputs/help.ts';
+import { kebabCase } from '../inputs/naming.ts';
+import { toJson } from '../json.ts';
+import { isGreen, type Report } from '../report/report.ts';
+import { runStep } from '../step.ts';
+import type { Host } from './host.ts';
+
+function exitCode({ result, reason }: Report): number {
+  if (isGreen(result)) return 0;
+  if (result === 'cancelled') return 130;
+  return reason === 'bad-input' ? 2 : 1;
+}
+
+function terminal({ inputs, problems, json }: CommandLine): Host {
+  // With --json, stdout holds the report and nothing else.
+  const logStream = json ? process.stderr : process.stdout;
+  const nothing = (): void => undefined;
+  return {
+    environment: process.env,
+    sourceRoot: process.cwd(),
+    tempDirectory: tmpdir(),
+    logStream,
+    nameOf: (name) => (name === 'command' ? name : `--${kebabCase(name)}`),
+    inputProblems: problems,
+
+    readInput: (name) => inputs.get(name),
+    startGroup: (title) => logStream.write(`${title}\n`),
+    endGroup: () => logStream.write('\n'),
+    mask: nothing,
+    setOutput: nothing,
+    publishSummary: nothing,
+
+    annotate({ severity, title, message, file, line }) {
+      const place = file ? `${file}:${line ?? 1}: ` : '';
+      process.stderr.write(`\n${place}${severity}: ${title}\n${message.replace(/^(?=.)/gm, '  ')}\n`);
+    },
+
+    finish(report, reportFile) {
+      if (json) process.stdout.write(`${toJson(report, 2)}\n`);
+      else if (report.reason !== 'bad-input') logStream.write(`Report: ${reportFile}\n`);
+      process.exitCode = exitCode(report);
+    },
+  };
+}
+
+// A reader that goes away, as `| head` does, must not take the step with it.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+const commandLine = parseCommandLine(process.argv.slice(2));
+if (commandLine.version) process.stdout.write(`${manifest.version}\n`);
+else if (commandLine.help) process.stdout.write(helpText(commandLine.inputs.get('command')));
+else await runStep(terminal(commandLine));

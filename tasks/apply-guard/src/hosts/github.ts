@@ -1,0 +1,40 @@
+import * as core from '@actions/core';
+import { appendFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { kebabCase } from '../inputs/naming.ts';
+import { isGreen } from '../report/report.ts';
+import { runStep } from '../step.ts';
+import { withoutInputs, type Host } from './host.ts';
+
+const { env } = process;
+
+const github: Host = {
+  environment: withoutInputs(env),
+  sourceRoot: env.GITHUB_WORKSPACE ?? process.cwd(),
+  tempDirectory: env.RUNNER_TEMP ?? tmpdir(),
+  logStream: process.stdout,
+  nameOf: kebabCase,
+
+  readInput: (name) => core.getInput(kebabCase(name)),
+  startGroup: core.startGroup,
+  endGroup: core.endGroup,
+  mask: core.setSecret,
+
+  annotate({ severity, title, message, file, line }) {
+    core[severity](`${title}\n${message}`, { title, file, startLine: line });
+  },
+
+  setOutput({ name, value }) {
+    core.setOutput(name.startsWith('out_') ? name : kebabCase(name), value);
+  },
+
+  publishSummary(markdown) {
+    if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, markdown);
+  },
+
+  finish({ result }) {
+    process.exitCode = isGreen(result) ? core.ExitCode.Success : core.ExitCode.Failure;
+  },
+};
+
+await runStep(github);

@@ -1,0 +1,35 @@
+import { COMMANDS } from './commands.ts';
+import { optional, withDefault } from './input.ts';
+import { choice, duration, line } from './value-types.ts';
+
+export const COMMON_INPUTS = {
+  command: optional(choice(COMMANDS), {
+    label: 'Command',
+    help: 'What to run.',
+    commands: COMMANDS,
+    required: true,
+  }),
+  workingDirectory: withDefault(line('folder'), '.', {
+    label: 'Working directory',
+    help: 'The folder to run in. Files named in other inputs are relative to it.',
+    commands: COMMANDS,
+  }),
+  timeout: optional(duration, {
+    label: 'Timeout',
+    help: 'How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops Terraform. Terraform commands have no limit by default.',
+    group: 'advanced',
+    commands: COMMANDS,
+  }),
+  reportFile: optional(line('file'), {
+    label: 'Report file',
+    help: 'Where to write the JSON report. By default, a temporary folder.',
+    group: 'advanced',
+    commands: COMMANDS,
+  }),
+  summaryFile: optional(line('file'), {
+    label: 'Summary file',
+    help: 'Where to write the Markdown summary. By default, a temporary folder.',
+    group: 'advanced',
+    commands: COMMANDS,
+  }),
+};

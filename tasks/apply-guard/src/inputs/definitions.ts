@@ -1,0 +1,27 @@
+import { COMMON_INPUTS } from './common.ts';
+import type { Input } from './input.ts';
+import { TERRAFORM_INPUTS } from './terraform.ts';
+
+const DEFINITIONS = { ...COMMON_INPUTS, ...TERRAFORM_INPUTS };
+
+export type InputName = keyof typeof DEFINITIONS;
+export type InputNamer = (name: InputName) => string;
+
+/** Every input. The manifests, the CLI's help and the reference page are generated from this list. */
+export const INPUTS = Object.entries(DEFINITIONS) as [InputName, Input<unknown>][];
+
+export const OUTPUTS = {
+  result:
+    '`succeeded`, `recovered` (a guardrail had to act), `blocked` (a guardrail refused), `failed` or `cancelled`. The first two are green.',
+  reason:
+    'The id of the deciding diagnosis, such as `secret-version-race`. Empty when the result is `succeeded`.',
+  attempts: 'Tries made, counting the first.',
+  changes: '`true` when the plan changes anything, outputs included.',
+  toAdd: 'How many resources the plan creates. A replacement counts here and as a destroy.',
+  toChange: 'How many resources the plan updates.',
+  toDestroy: 'How many resources the plan destroys.',
+  planFile: 'The full path of the plan that was saved or applied.',
+  reportFile: 'The full path of the JSON report.',
+} as const;
+
+export type OutputName = keyof typeof OUTPUTS;

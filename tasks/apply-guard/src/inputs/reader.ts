@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import type { Host } from '../hosts/host.ts';
+import { Halt, type Finding } from '../report/finding.ts';
+import type { Command } from './commands.ts';
+import { INPUTS, type InputName, type InputNamer } from './definitions.ts';
+import { InvalidValue, type Input, type ValuesOf } from './input.ts';
+
+export type InputSource = Pick<Host, 'readInput' | 'nameOf' | 'inputProblems' | 'environment'>;
+
+/** An input, or an environment variable that acts as one. */
+type Subject = InputName | { variable: string };
+
+/** Parses a host's inputs, and collects every problem so that all are reported together. */
+export class InputReader {
+  readonly nameOf: InputNamer;
+  private readonly problems: string[];
+
+  constructor(private readonly source: InputSource) {
+    this.nameOf = source.nameOf;
+    this.problems = [...(source.inputProblems ?? [])];
+  }
+
+  /** A bad value is noted and gives way to the fallback, so that the remaining checks can run. */
+  read<Inputs extends Partial<Record<InputName, Input<unknown>>>>(
+    inputs: Inputs,
+    command?: Command,
+  ): ValuesOf<Inputs> {
+    const values = INPUTS.filter(([name]) => name in inputs).map(([name, input]) => {
+      if (command && !input.commands.includes(command)) return [name, input.fallback];
+      const text = this.text(name);
+      if (!text && input.required) this.refuse(name, `is required. ${requirement(input)}`);
+      return [name, (text ? this.attempt(name, () => input.type.parse(text)) : undefined) ?? input.fallback];
+    });
+    return Object.fromEntries(values) as ValuesOf<Inputs>;
+  }
+
+  /** Warnings about inputs that were set, but that this command does not use. */
+  unused(command: Command): Finding[] {
+    return INPUTS.flatMap(([name, input]) => {
+      const text = this.text(name).toLowerCase();
+      if (!text || text === input.default?.toLowerCase() || input.commands.includes(command)) return [];
+      const usedBy = `It is used by ${input.commands.join(', ')}.`;
+      if (input.refusedWith?.includes(command)) {
+        this.refuse(name, `cannot be used with ${command}. ${usedBy}`);
+        return [];
+      }
+      const title = `${this.nameOf(name)} has no effect on ${command}`;
+      return [{ reason: 'unused-input', title, cause: usedBy, cure: 'Remove it from this step.' }];
+    });
+  }
+
+  attempt<Value>(name: Subject, parse: () => Value): Value | undefined {
+    try {
+      return parse();
+    } catch (error) {
+      if (!(error instanceof InvalidValue)) throw error;
+      this.refuse(name, error.message);
+      return undefined;
+    }
+  }
+
+  expect(name: InputName, kind: 'file' | 'folder', path: string): boolean {
+    const found = kindOf(path) === kind;
+    if (!found) this.refuse(name, `names ${path}, but there is no such ${kind}.`);
+    return found;
+  }
+
+  refuse(subject: Subject, problem: string): void {
+    this.problems.push(`${typeof subject === 'string' ? this.nameOf(subject) : subject.variable} ${problem}`);
+  }
+
+  get refused(): boolean {
+    return this.problems.length > 0;
+  }
+
+  refusal(): Halt {
+    return badInput(...this.problems);
+  }
+
+  // trim() also removes a byte order mark.
+  private text(name: InputName): string {
+    return this.source.readInput(name)?.trim() ?? '';
+  }
+}
+
+export function badInput(...problems: string[]): Halt {
+  return Halt.failed({
+    reason: 'bad-input',
+    title: 'Bad input; nothing was changed',
+    cause: problems.join('\n'),
+  });
+}
+
+export function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    return statSync(path).isDirectory() ? 'folder' : 'file';
+  } catch {
+    return undefined;
+  }
+}
+
+function requirement({ type, help }: Input<unknown>): string {
+  return type.choices ? `It is one of ${type.choices.join(', ')}.` : help;
+}

@@ -1,0 +1,102 @@
+import { InvalidValue } from './input.ts';
+
+/** The user's Terraform options, sorted by what a retry must do with them. */
+export interface TerraformOptions {
+  mode: 'normal' | 'destroy' | 'refresh-only';
+  /** `-var` and `-var-file`, in their order. */
+  variables: string[];
+  /** `-target`, and OpenTofu's `-exclude`. */
+  scope: string[];
+  replace: string[];
+  /** Options that only `plan` takes. */
+  planning: string[];
+  /** Options that both `plan` and `apply` take. */
+  shared: string[];
+}
+
+const DESTINATIONS = {
+  variables: ['var', 'var-file'],
+  scope: ['target', 'target-file', 'exclude', 'exclude-file'],
+  replace: ['replace'],
+  shared: ['parallelism', 'lock', 'lock-timeout'],
+} as const;
+const SWITCHES_OF_OURS = ['auto-approve', 'input', 'no-color', 'json', 'detailed-exitcode'];
+const TAKE_A_VALUE = [
+  ...Object.values(DESTINATIONS)
+    .flat()
+    .filter((name) => name !== 'lock'),
+  ...['out', 'state', 'state-out', 'backup', 'generate-config-out'],
+];
+const USE_THE_BACKEND = "Set the backend's path instead.";
+const REFUSED: Record<string, string | undefined> = {
+  out: 'Use the plan file input instead.',
+  chdir: 'Use the working directory input instead.',
+  state: USE_THE_BACKEND,
+  'state-out': USE_THE_BACKEND,
+  backup: USE_THE_BACKEND,
+  help: 'Use the custom command instead.',
+};
+
+export function sortOptions(words: string[]): TerraformOptions {
+  const options: TerraformOptions = {
+    mode: 'normal',
+    variables: [],
+    scope: [],
+    replace: [],
+    planning: [],
+    shared: [],
+  };
+  const queue = [...words];
+  for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
+    const [, name, inlineValue] = /^--?([\w-]+)(?:=([^]*))?$/.exec(word) ?? [];
+    if (!name) {
+      const position = words.length - queue.length;
+      throw new InvalidValue(
+        `takes options only, and word ${position} is not one. A saved plan goes in the plan file input.`,
+      );
+    }
+    if (Object.hasOwn(REFUSED, name)) throw new InvalidValue(`cannot hold -${name}. ${REFUSED[name] ?? ''}`);
+    const takesValue = TAKE_A_VALUE.includes(name);
+    const value = inlineValue ?? (takesValue ? queue.shift() : undefined);
+    if (takesValue && value === undefined) throw new InvalidValue(`ends with -${name}, which needs a value.`);
+
+    if (name === 'destroy' || name === 'refresh-only') setMode(options, name, value);
+    else if (!SWITCHES_OF_OURS.includes(name)) {
+      options[destinationOf(name)].push(value === undefined ? `-${name}` : `-${name}=${value}`);
+    }
+  }
+  return options;
+}
+
+function destinationOf(name: string): keyof typeof DESTINATIONS | 'planning' {
+  const destinations = Object.keys(DESTINATIONS) as (keyof typeof DESTINATIONS)[];
+  return destinations.find((each) => DESTINATIONS[each].some((known) => known === name)) ?? 'planning';
+}
+
+function setMode(options: TerraformOptions, mode: TerraformOptions['mode'], value = 'true'): void {
+  if (!/^(true|t|1|false|f|0)$/i.test(value))
+    throw new InvalidValue(`sets -${mode} to neither true nor false.`);
+  if (/^[f0]/i.test(value)) {
+    if (options.mode === mode) options.mode = 'normal';
+    return;
+  }
+  if (options.mode !== 'normal' && options.mode !== mode) {
+    throw new InvalidValue('cannot combine destroying with -refresh-only.');
+  }
+  options.mode = mode;
+}
+
+/** The subcommand of a `custom` run. */
+export function subcommandOf(words: string[]): string {
+  if (words.some((word) => /^--?chdir\b/.test(word)))
+    throw new InvalidValue(`cannot hold -chdir. ${REFUSED.chdir ?? ''}`);
+  const subcommand = words.find((word) => word !== '' && !word.startsWith('-'));
+  if (!subcommand) throw new InvalidValue('must name the Terraform command to run, such as "validate".');
+  if (/^(terraform|tofu)$/.test(subcommand)) throw new InvalidValue(`must not start with "${subcommand}".`);
+  if (/^(apply|destroy)$/i.test(subcommand.trim())) {
+    throw new InvalidValue(
+      `cannot run ${subcommand}, which would bypass the guards. Set the command to ${subcommand}.`,
+    );
+  }
+  return subcommand;
+}

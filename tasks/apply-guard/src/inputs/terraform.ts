@@ -1,0 +1,120 @@
+import { PLANNING_COMMANDS, TERRAFORM_COMMANDS } from './commands.ts';
+import { InvalidValue, optional, withDefault } from './input.ts';
+import {
+  atCommas,
+  boolean,
+  choice,
+  duration,
+  line,
+  list,
+  refuseUnexpanded,
+  shellWords,
+  wholeNumber,
+} from './value-types.ts';
+
+const ASSIGNMENT = /^([\p{L}_][\p{L}\p{N}_-]*)\s*=[ \t]*/u;
+
+function assignment(item: string, position: number): string {
+  // The item is not quoted back, because it may be a secret.
+  if (!ASSIGNMENT.test(item))
+    throw new InvalidValue(`must hold one name=value a line, and item ${position} does not.`);
+  return item.replace(ASSIGNMENT, '$1=');
+}
+
+function backendSetting(item: string, position: number): string {
+  return refuseUnexpanded(item).includes('=') ? assignment(item, position) : item;
+}
+
+/** Commas separate backend settings, unless they could be part of a value. */
+function splitBackendLine(text: string): string[] {
+  const couldBeInsideValue = /["[{]|=[^,]*,\s*[^=,\s]+\s*(,|$)/.test(text);
+  return couldBeInsideValue ? [text] : atCommas(text);
+}
+
+function pattern(item: string, position: number): RegExp {
+  try {
+    return new RegExp(item, 'i');
+  } catch {
+    throw new InvalidValue(`must hold regular expressions, and item ${position} (${item}) is not one.`);
+  }
+}
+
+export const TERRAFORM_INPUTS = {
+  planFile: optional(line('file'), {
+    label: 'Plan file',
+    help: 'For `plan`, where to save the plan. For `apply`, the saved plan to apply, which may come from another job. A plan file holds secrets in clear.',
+    commands: ['plan', 'apply'],
+    refusedWith: ['destroy'],
+  }),
+  args: withDefault(shellWords, '', {
+    label: 'Arguments',
+    help: 'More Terraform options, such as `-target=module.app`. For `custom`, the whole command, such as `state list`. Split as a shell would split it, but never run through one.',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  workspace: optional(line('name'), {
+    label: 'Workspace',
+    help: 'The workspace to select. `plan` and `apply` create it if it is missing. A saved plan brings its own.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  varFiles: withDefault(list('file', refuseUnexpanded, atCommas), '', {
+    label: 'Variable files',
+    help: 'Variable files, one a line. Later ones win.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  variables: withDefault(list('name=value', assignment), '', {
+    label: 'Variables',
+    help: 'One `name=value` a line, read as Terraform reads `-var`. They win over variable files, and stay off the command line.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  backendConfig: withDefault(list('key=value|file', backendSetting, splitBackendLine), '', {
+    label: 'Backend configuration',
+    help: 'One `key=value` or file a line, passed to `init` as `-backend-config`.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  init: withDefault(boolean, 'true', {
+    label: 'Run init',
+    help: 'Whether to run `init` first.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  initArgs: withDefault(shellWords, '', {
+    label: 'Init arguments',
+    help: 'More options for `init`, such as `-upgrade`.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  terraformPath: optional(line('program'), {
+    label: 'Terraform program',
+    help: 'A name on PATH, or a path from the folder that the step starts in. By default `terraform`, else `tofu`.',
+    group: 'terraform',
+    commands: TERRAFORM_COMMANDS,
+  }),
+  lockTimeout: withDefault(duration, '5m', {
+    label: 'Lock timeout',
+    help: "How long Terraform waits for another run's state lock.",
+    group: 'terraform',
+    commands: PLANNING_COMMANDS,
+  }),
+  maxAttempts: withDefault(wholeNumber(1, 20), '3', {
+    label: 'Most attempts',
+    help: 'How many tries to make, counting the first. `1` turns recovery off.',
+    group: 'guardrails',
+    commands: PLANNING_COMMANDS,
+  }),
+  retryOn: withDefault(list('pattern', pattern), '', {
+    label: 'Also retry on',
+    help: 'Regular expressions, one a line, for other errors that a second try cures. Letter case is ignored. The retry still stays within the approved plan.',
+    group: 'guardrails',
+    commands: PLANNING_COMMANDS,
+  }),
+  staleSecretReads: withDefault(choice(['warn', 'fail'] as const), 'warn', {
+    label: 'Stale secret reads',
+    help: 'What to do when a plan writes a new version of a secret that a data source has already read.',
+    group: 'guardrails',
+    commands: PLANNING_COMMANDS,
+  }),
+};

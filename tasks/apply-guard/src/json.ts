@@ -1,0 +1,41 @@
+import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
+
+const LONG_NUMBER = /[:,[]\s*-?[\d.]{16}/;
+
+/** Terraform's numbers have any precision. The slower, exact parser runs only when one might be rounded. */
+export function parseJson(text: string): unknown {
+  if (!LONG_NUMBER.test(text)) return JSON.parse(text);
+  return parse(text, null, (digits) => (isSafeNumber(digits) ? Number(digits) : new LosslessNumber(digits)));
+}
+
+export function tryParseJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function toJson(value: unknown, indent?: number): string {
+  return stringify(value, null, indent) ?? 'null';
+}
+
+export function isList(value: unknown): value is unknown[] {
+  return Array.isArray(value);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !isList(value) && !isLosslessNumber(value);
+}
+
+/** The member of a list or an object, or undefined when `value` has no such member. */
+export function member(value: unknown, key: string | number): unknown {
+  if (isList(value)) return value[Number(key)];
+  return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Every string in a value, at any depth. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return isList(value) || isRecord(value) ? Object.values(value).flatMap(stringsIn) : [];
+}

@@ -1,0 +1,36 @@
+import { open } from 'node:fs/promises';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const CHUNK_BYTES = 256 * 1024;
+const POLL_MS = 20;
+/** Bounds memory when a program never ends its line. */
+const LONGEST_LINE = 32 * 1024 * 1024;
+
+/** Yields a growing file's lines in batches, like `tail -f`, until its writer has ended and all is read. */
+export async function* follow(path: string, writerEnded: () => boolean): AsyncGenerator<string[]> {
+  const file = await open(path);
+  const buffer = Buffer.alloc(CHUNK_BYTES);
+  const decoder = new StringDecoder('utf8');
+  let partial = '';
+  try {
+    for (;;) {
+      // Asked before the read, or the last write could fall between the two.
+      const ended = writerEnded();
+      const { bytesRead } = await file.read(buffer);
+      if (bytesRead === 0) {
+        if (ended) break;
+        await sleep(POLL_MS);
+        continue;
+      }
+      const [head = '', ...rest] = decoder.write(buffer.subarray(0, bytesRead)).split('\n');
+      const lines = [partial + head, ...rest];
+      partial = rest.length === 0 && partial.length > LONGEST_LINE ? '' : (lines.pop() ?? '');
+      yield lines;
+    }
+    partial += decoder.end();
+    if (partial) yield [partial];
+  } finally {
+    await file.close();
+  }
+}

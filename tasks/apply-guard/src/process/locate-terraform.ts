@@ -1,0 +1,48 @@
+import { which } from '@actions/io';
+import { open } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+
+const WRAPPER_FOLDERS: Record<string, string | undefined> = {
+  terraform: 'TERRAFORM_CLI_PATH',
+  tofu: 'TOFU_CLI_PATH',
+};
+
+/** The full path of the program to run: the given one, else `terraform`, else `tofu`. */
+export async function locateTerraform(
+  given: string | undefined,
+  environment: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  for (const name of given ? [given] : ['terraform', 'tofu']) {
+    const found = await which(/[\\/]/.test(name) ? resolve(name) : name);
+    const program = (await behindWrapper(name, found, environment)) ?? found;
+    if (program) return resolve(program);
+  }
+  return undefined;
+}
+
+/**
+ * setup-terraform and setup-opentofu rename the binary to `<name>-bin` and put a script in its place, which
+ * drops signals and hides exit code 2. On Windows that script is not found at all, as it has no extension.
+ */
+async function behindWrapper(
+  name: string,
+  found: string,
+  environment: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  if (found && !(await isScript(found))) return undefined;
+  const variable = Object.hasOwn(WRAPPER_FOLDERS, name) ? WRAPPER_FOLDERS[name] : undefined;
+  for (const folder of [found && dirname(found), variable && environment[variable]]) {
+    const binary = folder && (await which(resolve(join(folder, `${basename(name)}-bin`))));
+    if (binary) return binary;
+  }
+  return undefined;
+}
+
+async function isScript(path: string): Promise<boolean> {
+  const file = await open(path).catch(() => undefined);
+  try {
+    return (await file?.read(Buffer.alloc(2)))?.buffer.toString() === '#!';
+  } finally {
+    await file?.close();
+  }
+}

@@ -1,0 +1,65 @@
+import { relative, resolve, sep } from 'node:path';
+import { isList, isRecord } from '../json.ts';
+import type { RunRecord } from './record.ts';
+import { REPORT_VERSION, type PlanDetails, type Report, type ReportedFinding } from './report.ts';
+
+const LONGEST_DIFF = 200_000;
+const LONGEST_CAUSE = 8000;
+
+type Redact = (text: string) => string;
+
+/** The record without its secrets, and with paths relative to the repository. */
+export function drawReport(record: RunRecord, sourceRoot: string, redact: Redact): Report {
+  const inRepository = (path: string): string =>
+    relative(sourceRoot, resolve(record.directory ?? '.', path)).replaceAll(sep, '/') || '.';
+
+  const finding = ({ title, cause, cure, fix, place, ...rest }: ReportedFinding): ReportedFinding => ({
+    ...rest,
+    title: cut(redact(title), LONGEST_CAUSE),
+    cause: cut(redact(cause), LONGEST_CAUSE),
+    cure: cure && redact(cure),
+    fix: fix && { ...fix, code: redact(fix.code) },
+    place: place && {
+      address: place.address && redact(place.address),
+      file: place.file && inRepository(place.file),
+      line: place.line,
+    },
+  });
+  const plan = (details: PlanDetails): PlanDetails => ({
+    ...details,
+    resources: details.resources.map(({ address, action }) => ({ address: redact(address), action })),
+    diff: cut(redact(details.diff), LONGEST_DIFF),
+  });
+
+  return {
+    version: REPORT_VERSION,
+    command: record.command ?? null,
+    directory: record.directory ? inRepository('.') : null,
+    result: record.result,
+    reason: record.reason ?? null,
+    attempts: record.attempts,
+    startedAt: record.startedAt.toISOString(),
+    durationMs: Date.now() - record.startedAt.getTime(),
+    retries: record.retries,
+    findings: record.findings.map(finding),
+    terraform: record.terraform,
+    plan: record.plan && plan(record.plan),
+    outputs: Object.fromEntries(
+      record.outputs.map(({ name, value, sensitive }) => [
+        name,
+        sensitive ? { sensitive } : { sensitive, value: redactStrings(value, redact) },
+      ]),
+    ),
+  };
+}
+
+function redactStrings(value: unknown, redact: Redact): unknown {
+  if (typeof value === 'string') return redact(value);
+  if (isList(value)) return value.map((item) => redactStrings(item, redact));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redactStrings(item, redact)]));
+}
+
+function cut(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest)}\n[cut here; the log has the rest]` : text;
+}

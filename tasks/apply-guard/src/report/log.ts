@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import type { Host } from '../hosts/host.ts';
+import { inert, visible } from './inert.ts';
+import { Redactor } from './redactor.ts';
+
+/** The only way to the host's log. Nothing written here can show a known secret or act as a log command. */
+export class Log {
+  private readonly redactor = new Redactor();
+
+  constructor(private readonly host: Pick<Host, 'logStream' | 'startGroup' | 'endGroup'>) {}
+
+  hide(secrets: string[]): void {
+    for (const secret of secrets) this.redactor.hide(secret);
+  }
+
+  /** For the report and the summary. Secrets go first, while they are whole, and again once nothing can disguise them. */
+  redact(text: string): string {
+    const redacted = this.redactor.redact(text);
+    const shown = visible(redacted);
+    return shown === redacted ? shown : this.redactor.redact(shown);
+  }
+
+  write(text: string): void {
+    this.host.logStream.write(`${inert(this.redact(text))}\n`);
+  }
+
+  /** Waits for a slow reader, so that a long log does not pile up in memory. */
+  async stream(lines: string[]): Promise<void> {
+    if (lines.length === 0) return;
+    this.write(lines.join('\n'));
+    const { logStream } = this.host;
+    if (logStream.writableNeedDrain) await once(logStream, 'drain').catch(() => undefined);
+  }
+
+  async group<Result>(title: string, work: () => Promise<Result>): Promise<Result> {
+    this.host.startGroup(title);
+    try {
+      return await work();
+    } finally {
+      this.host.endGroup();
+    }
+  }
+}

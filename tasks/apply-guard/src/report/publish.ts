@@ -1,0 +1,88 @@
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Annotation, Host } from '../hosts/host.ts';
+import type { OutputName } from '../inputs/definitions.ts';
+import { stringsIn, toJson } from '../json.ts';
+import { drawReport } from './draw-report.ts';
+import { messageOf } from './finding.ts';
+import { inert, visible } from './inert.ts';
+import type { Log } from './log.ts';
+import type { NamedOutput, RunRecord } from './record.ts';
+import { tracesOf } from './redactor.ts';
+import type { Report, ReportedFinding } from './report.ts';
+import { renderSummary, verdict } from './summary.ts';
+
+/** Hands the finished run to the host: masks first, then annotations, files, outputs and the result. */
+export async function publish(record: RunRecord, host: Host, log: Log): Promise<void> {
+  for (const output of record.outputs.filter(({ sensitive }) => sensitive)) {
+    for (const line of masksFor(output)) host.mask(line);
+  }
+  const report = drawReport(record, host.sourceRoot, (text) => log.redact(text));
+  for (const finding of report.findings) host.annotate(annotation(finding));
+
+  let folder: string | undefined;
+  const save = async (wanted: string | undefined, name: string, content: string): Promise<string> => {
+    try {
+      if (wanted) await mkdir(dirname(wanted), { recursive: true });
+      const path =
+        wanted ?? join((folder ??= await mkdtemp(join(host.tempDirectory, 'apply-guard-report-'))), name);
+      await writeFile(path, content);
+      return path;
+    } catch (error) {
+      // The work is done by now, and its result must still reach the host.
+      log.write(`Could not write ${name}: ${messageOf(error)}`);
+      return wanted ? save(undefined, name, content) : '';
+    }
+  };
+  const summary = renderSummary(report);
+  const reportFile = await save(record.reportFile, 'report.json', `${toJson(report, 2)}\n`);
+  host.publishSummary(summary, await save(record.summaryFile, 'apply-guard.md', summary));
+
+  for (const [name, value] of Object.entries(fixedOutputs(report, reportFile))) {
+    if (value !== undefined) host.setOutput({ name, value: String(value), sensitive: false });
+  }
+  for (const { name, value, sensitive } of record.outputs) {
+    host.setOutput({ name: `out_${name}`, value: asText(value), sensitive });
+  }
+  log.write(`\n${verdict(report)}`);
+  host.finish(report, reportFile);
+}
+
+function fixedOutputs(
+  { result, reason, attempts, plan }: Report,
+  reportFile: string,
+): Record<OutputName, string | number | boolean | undefined> {
+  return {
+    result,
+    reason: reason ?? '',
+    attempts,
+    changes: plan?.changes,
+    toAdd: plan?.toAdd,
+    toChange: plan?.toChange,
+    toDestroy: plan?.toDestroy,
+    planFile: plan?.file,
+    reportFile,
+  };
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : toJson(value);
+}
+
+/** The whole value is masked however short it is. Hosts take one line at a time. */
+function masksFor({ value }: NamedOutput): Set<string> {
+  const whole = asText(value);
+  const traces = [whole, ...stringsIn(value)].flatMap(tracesOf);
+  return new Set(whole.trim() && !/[\r\n]/.test(whole) ? [whole, ...traces] : traces);
+}
+
+function annotation({ severity, title, cause, cure, fix, place }: ReportedFinding): Annotation {
+  const message = [cause, cure, fix?.code].filter(Boolean).join('\n\n');
+  return {
+    severity,
+    title: inert(title),
+    message: inert(message),
+    file: place?.file && inert(visible(place.file)),
+    line: place?.line,
+  };
+}

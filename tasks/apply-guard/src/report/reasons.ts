@@ -1,0 +1,47 @@
+/** Every `reason` id, with its entry in docs/reasons.md. An id is a public promise: add, but never rename. */
+export const REASONS = {
+  'secret-version-race':
+    'A data source or an ephemeral resource read a secret before the same apply had written its value. The step retries within the approved plan. To end the race, add the `depends_on` that the warning prints.',
+  'secret-create-race':
+    'A block used a secret before the same apply had created it, usually because it names the secret with a literal. The step retries within the approved plan. To end the race, add the `depends_on` that the warning prints.',
+  'secret-version-deadlock':
+    'Planning reads a secret whose first value is pending in that same plan, so every plan fails. `apply` without a plan file writes the value first and goes on. `plan` changes nothing: run such an `apply` once, or add the `depends_on` that the message prints.',
+  'deadlock-needs-destroy':
+    "Writing a secret's first value ahead of the rest would delete or replace something that it depends on, so nothing was written. Add the `depends_on` that the message prints, and review the whole plan.",
+  'secret-wrong-region':
+    "The secret is in one region, and the block that uses it has a provider for another. No retry can help. Use a provider for the secret's region.",
+  'secret-not-found':
+    'A secret or its value is missing, and nothing in the plan is shown to write it. Check the name, the account, the region and the version stage, whether the secret has a value, and whether it is scheduled for deletion.',
+  'stale-secret-read':
+    'The plan writes a new version of a secret that a data source has already read, so whatever uses the data source keeps the old value. Add the `depends_on` that the message prints. `stale-secret-reads: fail` makes this block the run.',
+  'retry-exceeds-plan':
+    'The plan for a retry held more than the unfinished part of the approved plan, even when narrowed, or left some of it out. The message lists each difference. Make a new plan, review it and apply it.',
+  'retry-on-match':
+    'An error matched a pattern in `retry-on`, so the step tried again within the approved plan. If it keeps coming back, fix its cause.',
+  'saved-plan-stale':
+    'The state changed after the plan was saved. Nothing was applied. Make a new plan and review it.',
+  'plan-unreadable':
+    'The guards could not read the plan, so it was not applied. Apply a plan with the Terraform version, providers and platform that made it, and check that the file arrived whole.',
+  'state-not-saved':
+    'Terraform changed resources but could not save the state. Another apply would fork the state, so the step never retries. Keep `errored.tfstate` private and push it with `terraform state push`.',
+  'state-locked':
+    'Another run held the state lock for longer than `lock-timeout`. The step never breaks a lock. Wait for that run, or use `terraform force-unlock` once you know that it has ended.',
+  'inconsistent-result':
+    'A provider reported a result that contradicts its plan, so an object may exist outside the state. The step never retries this. Find the object, and import or delete it.',
+  'credentials-expired':
+    'The credentials expired, and a retry would use the same ones. Sign in again, with a session that outlasts the run.',
+  'already-exists':
+    'Something with that name exists outside this state. The step never retries this. Import it, or choose another name.',
+  'outputs-not-settled':
+    'Every change was applied, but the refresh that updates outputs after a narrowed retry failed. Run `terraform apply -refresh-only`, or the step again.',
+  'terraform-error':
+    'Terraform reported an error that no rule knows to be passing. Its own message is at the file and line concerned.',
+  'bad-input':
+    'An input is missing or wrong. Nothing was changed. The message lists every problem. The CLI exits with 2.',
+  'unused-input': 'A warning: an input was set that this run does not use. Remove it from the step.',
+  cancelled:
+    'The run was cancelled. Terraform got one interrupt and stopped by itself. Run the step again to finish.',
+  'unexpected-error': 'A fault of the machine, such as a full disk, or a bug in Apply Guard.',
+} as const;
+
+export type Reason = keyof typeof REASONS;

@@ -1,0 +1,56 @@
+import type { Finding, Halt } from './finding.ts';
+import type { PlanDetails, ReportedFinding, Result, Retry, TerraformDetails } from './report.ts';
+
+export interface NamedOutput {
+  name: string;
+  value: unknown;
+  sensitive: boolean;
+}
+
+/** What a run has done so far. It may hold secrets; the report that is drawn from it does not. */
+export class RunRecord {
+  readonly startedAt = new Date();
+  command?: string;
+  directory?: string;
+  reportFile?: string;
+  summaryFile?: string;
+  attempts = 0;
+  readonly retries: Retry[] = [];
+  terraform?: TerraformDetails;
+  plan?: PlanDetails;
+  outputs: NamedOutput[] = [];
+
+  private halted?: Halt;
+  private readonly warnings = new Map<string, Finding>();
+
+  /** Later plans and attempts repeat earlier findings, and each is kept once. */
+  warn(finding: Finding): void {
+    this.warnings.set(identity(finding), finding);
+  }
+
+  halt(halt: Halt): void {
+    this.halted = halt;
+  }
+
+  get result(): Result {
+    return this.halted?.result ?? (this.retries.length > 0 ? 'recovered' : 'succeeded');
+  }
+
+  get reason(): Finding['reason'] | undefined {
+    return this.halted ? this.halted.findings[0]?.reason : this.retries[0]?.reasons[0];
+  }
+
+  get findings(): ReportedFinding[] {
+    const errors = this.halted?.findings ?? [];
+    const reported = new Set(errors.map(identity));
+    const warnings = [...this.warnings.values()].filter((finding) => !reported.has(identity(finding)));
+    return [
+      ...errors.map((finding) => ({ severity: 'error' as const, ...finding })),
+      ...warnings.map((finding) => ({ severity: 'warning' as const, ...finding })),
+    ];
+  }
+}
+
+function identity({ reason, title, place }: Finding): string {
+  return JSON.stringify([reason, title, place?.address]);
+}

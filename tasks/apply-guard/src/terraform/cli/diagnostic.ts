@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import type { Place } from '../../report/finding.ts';
+import { visible } from '../../report/inert.ts';
+
+export const diagnosticSchema = z.object({
+  severity: z.string(),
+  summary: z.string(),
+  detail: z.string().default(''),
+  address: z.string().optional(),
+  range: z.object({ filename: z.string(), start: z.object({ line: z.number() }) }).optional(),
+  snippet: z
+    .object({
+      context: z.string().nullish(),
+      code: z.string(),
+      start_line: z.number(),
+      values: z.array(z.object({ traversal: z.string(), statement: z.string() })).nullish(),
+    })
+    .optional()
+    .catch(undefined),
+});
+
+export type Diagnostic = z.infer<typeof diagnosticSchema>;
+
+export function textOf({ summary, detail }: Diagnostic): string {
+  return `${summary}\n${detail}`;
+}
+
+export function placeOf({ address, range }: Diagnostic): Place | undefined {
+  // A value from -var has a made-up file name in angle brackets.
+  const inFile = range && !range.filename.startsWith('<');
+  if (inFile) return { address, file: range.filename, line: range.start.line };
+  return address ? { address } : undefined;
+}
+
+/** Lays a diagnostic out as Terraform does without -json. */
+export function renderDiagnostic({ severity, summary, detail, address, range, snippet }: Diagnostic): string {
+  // A line of a variable file is a value, and may be a secret.
+  const source = range && !/\.tfvars(\.json)?$/.test(range.filename) ? snippet : undefined;
+  const where = [
+    ...(address ? [`  with ${address},`] : []),
+    ...(range
+      ? [`  on ${range.filename} line ${range.start.line}${source?.context ? `, in ${source.context}` : ''}:`]
+      : []),
+    ...(source?.code
+      .split('\n')
+      .map((code, at) => `${String(source.start_line + at).padStart(4)}: ${code}`) ?? []),
+    ...(source?.values?.map(({ traversal, statement }) => `    │ ${traversal} ${statement}`) ?? []),
+  ];
+  const heading = `${severity === 'warning' ? 'Warning' : 'Error'}: ${summary}`;
+  return `\n${[heading, where.join('\n'), detail].filter(Boolean).join('\n\n')}`;
+}
+
+/** The errors in what a command without -json printed. */
+export function errorsInText(lines: string[]): Diagnostic[] {
+  const text = visible(lines.join('\n')).replace(/^(?:[╷╵]|│ ?)/gm, '');
+  const blocks = text.split(/^(?=(?:Error|Warning): )/m).filter((block) => block.startsWith('Error: '));
+  return blocks.map((block) => {
+    const [heading = '', ...rest] = block.split('\n');
+    const body = rest.join('\n');
+    const [, filename, line] = /^ {2}on (.+?) line (\d+)/m.exec(body) ?? [];
+    return {
+      severity: 'error',
+      summary: heading.slice('Error: '.length),
+      detail: body.replace(/^ {2}(?:with|on) .*(?:\n +\S.*|\n\d+: .*)*/m, '').trim(),
+      address: /^ {2}with (.+),$/m.exec(body)?.[1],
+      range: filename ? { filename, start: { line: Number(line) } } : undefined,
+    };
+  });
+}

@@ -1,0 +1,122 @@
+import { joinArguments } from '../../inputs/split-arguments.ts';
+import { supervise, type Exit, type Supervision } from '../../process/supervise.ts';
+import type { Run } from '../../run.ts';
+import { errorsInText, type Diagnostic } from './diagnostic.ts';
+import { logLineOf, parseEvent, type TerraformEvent } from './events.ts';
+
+const KEPT_LINES = 1000;
+
+export interface Call {
+  args: string[];
+  /** Options that may hold secrets. They go through the environment, because any user can read a command line. */
+  privateArgs?: string[];
+}
+
+export interface Outcome {
+  ok: boolean;
+  exit: Exit;
+  /** Never empty after a failure. */
+  errors: Diagnostic[];
+}
+
+/** Runs Terraform in one working directory, and turns what it prints into data. */
+export class Terraform {
+  constructor(
+    private readonly program: string,
+    readonly directory: string,
+    readonly environment: NodeJS.ProcessEnv,
+    private readonly run: Run,
+  ) {}
+
+  /** Pinned in the environment, so that a parallel step in the same folder cannot switch it. */
+  inWorkspace(workspace: string | undefined): Terraform {
+    return new Terraform(
+      this.program,
+      this.directory,
+      { ...this.environment, TF_WORKSPACE: workspace },
+      this.run,
+    );
+  }
+
+  /** For a command whose own text goes to the log. */
+  async stream(call: Call): Promise<Outcome> {
+    const stderr = new Tail();
+    const exit = await this.start(call, {
+      onStdout: (lines) => this.run.log.stream(lines),
+      onStderr: (lines) => this.run.log.stream(stderr.keep(lines)),
+    });
+    return outcome(call, exit, [], stderr);
+  }
+
+  /** For a command whose output is data, and may hold secrets. */
+  async capture(call: Call): Promise<Outcome & { stdout: string }> {
+    const stdout: string[][] = [];
+    const stderr = new Tail();
+    const exit = await this.start(call, {
+      onStdout: (lines) => void stdout.push(lines),
+      onStderr: (lines) => void stderr.keep(lines),
+    });
+    return { ...outcome(call, exit, [], stderr), stdout: stdout.flat().join('\n') };
+  }
+
+  /**
+   * For a command run with -json. Diagnostics are returned and not logged, since they can quote secrets
+   * that are known only once the plan has been read.
+   */
+  async follow(
+    call: Call,
+    onEvent?: (event: TerraformEvent) => void,
+  ): Promise<Outcome & { diagnostics: Diagnostic[] }> {
+    const diagnostics: Diagnostic[] = [];
+    const plainText = new Tail();
+    const read = (line: string): string[] => {
+      const event = parseEvent(line);
+      if (!event) return plainText.keep([line]);
+      onEvent?.(event);
+      if (event.diagnostic) diagnostics.push(event.diagnostic);
+      else if (event['@level'] === 'error')
+        diagnostics.push({ severity: 'error', summary: event['@message'], detail: '' });
+      else return [logLineOf(event) ?? []].flat();
+      return [];
+    };
+    const onLines = (lines: string[]): Promise<void> => this.run.log.stream(lines.flatMap(read));
+    const exit = await this.start(call, { onStdout: onLines, onStderr: onLines });
+    return { ...outcome(call, exit, diagnostics, plainText), diagnostics };
+  }
+
+  private start(
+    { args, privateArgs = [] }: Call,
+    readers: Pick<Supervision, 'onStdout' | 'onStderr'>,
+  ): Promise<Exit> {
+    const env = { ...this.environment };
+    const variable = `TF_CLI_ARGS_${args[0] ?? ''}`;
+    if (privateArgs.length > 0) env[variable] = `${env[variable] ?? ''} ${joinArguments(privateArgs)}`.trim();
+    const { scratch, cancelled } = this.run;
+    return supervise(this.program, args, { cwd: this.directory, env, scratch, cancelled, ...readers });
+  }
+}
+
+function outcome({ args }: Call, exit: Exit, diagnostics: Diagnostic[], text: Tail): Outcome {
+  const ok = exit.code === 0 || (exit.code === 2 && args.includes('-detailed-exitcode'));
+  if (ok) return { ok, exit, errors: [] };
+  const errors = [
+    ...diagnostics.filter(({ severity }) => severity !== 'warning'),
+    ...errorsInText(text.lines),
+  ];
+  // A crash counts as an error of its own, so that it is never retried along with the errors before it.
+  if (errors.length === 0 || exit.code !== 1) {
+    const detail = text.lines.slice(-20).join('\n').trim() || 'The log has what it printed.';
+    errors.push({ severity: 'crash', summary: `terraform ${args[0] ?? ''} ${exit.description}`, detail });
+  }
+  return { ok, exit, errors };
+}
+
+class Tail {
+  lines: string[] = [];
+
+  keep(lines: string[]): string[] {
+    this.lines.push(...lines.slice(-KEPT_LINES).map((line) => line.slice(0, 10_000)));
+    if (this.lines.length > 2 * KEPT_LINES) this.lines = this.lines.slice(-KEPT_LINES);
+    return lines;
+  }
+}

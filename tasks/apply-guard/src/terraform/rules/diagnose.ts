@@ -1,0 +1,29 @@
+import { placeOf, type Diagnostic } from '../cli/diagnostic.ts';
+import { VETOES } from './lasting.ts';
+import { retryOn } from './retry-on.ts';
+import type { Diagnosis, Rule, Situation } from './rule.ts';
+import { createRace, deadlock, secretNotFound, versionRace, wrongRegion } from './secrets.ts';
+
+/** The first rule that applies decides. */
+const RULES: Rule[] = [...VETOES, wrongRegion, deadlock, createRace, versionRace, retryOn, secretNotFound];
+
+/** One diagnosis for each error, with those that stop the run first, and unsaved state ahead of all. */
+export function diagnose(errors: Diagnostic[], situation: Situation): Diagnosis[] {
+  const urgency = ({ finding, remedy }: Diagnosis): number =>
+    Number(remedy === 'stop') + Number(finding.reason === 'state-not-saved');
+  return errors.map((error) => diagnoseOne(error, situation)).sort((a, b) => urgency(b) - urgency(a));
+}
+
+function diagnoseOne(error: Diagnostic, situation: Situation): Diagnosis {
+  for (const rule of RULES) {
+    const diagnosis = rule(error, situation);
+    if (diagnosis) return diagnosis;
+  }
+  const finding = {
+    reason: 'terraform-error',
+    title: error.summary,
+    cause: error.detail,
+    place: placeOf(error),
+  } as const;
+  return { finding, remedy: 'stop' };
+}

@@ -1,0 +1,59 @@
+import type { TerraformRequest } from '../../inputs/terraform-request.ts';
+import type { Finding } from '../../report/finding.ts';
+import type { Reason } from '../../report/reasons.ts';
+import { placeOf, type Diagnostic } from '../cli/diagnostic.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Progress } from '../recovery/progress.ts';
+import type { Source } from '../source/module-source.ts';
+
+export type Phase = 'setup' | 'plan' | 'apply';
+
+/** All that a rule may use as evidence. */
+export interface Situation {
+  phase: Phase;
+  request: Pick<TerraformRequest, 'command' | 'retryOn'> & {
+    options: Pick<TerraformRequest['options'], 'mode'>;
+  };
+  /** The plan that was being made or applied. */
+  plan?: Plan;
+  /** The plans that this run has applied, in whole or in part. */
+  applied: Plan[];
+  progress: Progress;
+  source: Source;
+  environment: NodeJS.ProcessEnv;
+}
+
+export interface Diagnosis {
+  finding: Finding;
+  /** `write-first` applies `targets` alone, and then plans again. */
+  remedy: 'stop' | 'retry' | 'write-first';
+  targets?: string[];
+}
+
+export type Advice = Omit<Finding, 'reason' | 'place'> & Pick<Diagnosis, 'targets'>;
+
+export type Rule = (error: Diagnostic, situation: Situation) => Diagnosis | undefined;
+
+interface RuleDefinition<Match, Proof> {
+  reason: Reason;
+  remedy: Diagnosis['remedy'];
+  /** What the error's text says. */
+  match(error: Diagnostic): Match | undefined;
+  /** What the run shows. Without it the rule does not apply, whatever the text says. */
+  evidence(match: Match, situation: Situation): Proof | undefined;
+  advice(proof: Proof, error: Diagnostic, situation: Situation): Advice;
+}
+
+export function defineRule<Match, Proof>(rule: RuleDefinition<Match, Proof>): Rule {
+  return (error, situation) => {
+    const match = rule.match(error);
+    const proof = match === undefined ? undefined : rule.evidence(match, situation);
+    if (proof === undefined) return undefined;
+    const { targets, ...advice } = rule.advice(proof, error, situation);
+    return {
+      finding: { reason: rule.reason, ...advice, place: placeOf(error) },
+      remedy: rule.remedy,
+      targets,
+    };
+  };
+}

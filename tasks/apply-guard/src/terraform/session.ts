@@ -1,0 +1,86 @@
+import type { TerraformOptions } from '../inputs/terraform-options.ts';
+import type { TerraformRequest } from '../inputs/terraform-request.ts';
+import { Halt } from '../report/finding.ts';
+import type { Run } from '../run.ts';
+import type { Diagnostic } from './cli/diagnostic.ts';
+import type { Outcome, Terraform } from './cli/terraform.ts';
+import { objectionsTo } from './guards/guards.ts';
+import type { Plan } from './plan/plan.ts';
+import { Planner } from './plan/planner.ts';
+import { Progress } from './recovery/progress.ts';
+import { diagnose } from './rules/diagnose.ts';
+import type { Diagnosis, Phase } from './rules/rule.ts';
+import { missingSecret } from './secrets/missing-secret.ts';
+import { ephemeralVariables, loadSource, moduleFolders } from './source/load-source.ts';
+import { withLocation } from './source/locate-block.ts';
+import type { Source } from './source/module-source.ts';
+
+/** One run in one working directory: it gathers the evidence, and puts it before the rules and the guards. */
+export class Session {
+  readonly progress = new Progress();
+  readonly planner: Planner;
+  private readonly applied: Plan[] = [];
+  private source?: Source;
+
+  constructor(
+    readonly terraform: Terraform,
+    readonly request: TerraformRequest,
+    readonly run: Run,
+  ) {
+    this.planner = new Planner(terraform, run, request.lockTimeout);
+  }
+
+  async guard(plan: Plan): Promise<void> {
+    const objections = objectionsTo(plan, this.request);
+    if (objections.length === 0) return;
+    const folders = await moduleFolders(this.terraform);
+    const located = objections.map(({ finding, blocks }) => ({
+      finding: withLocation(finding, folders),
+      blocks,
+    }));
+    for (const { finding, blocks } of located) if (!blocks) this.run.record.warn(finding);
+    const refusals = located.filter(({ blocks }) => blocks).map(({ finding }) => finding);
+    if (refusals.length > 0) throw Halt.blocked(...refusals);
+  }
+
+  async apply(path: string, plan: Plan, options: TerraformOptions): Promise<Outcome> {
+    // Terraform before 1.10 refuses any variable beside a saved plan. Later ones need the ephemeral ones again.
+    const needed =
+      options.variables.length > 0 && (await ephemeralVariables(this.terraform.directory)).length > 0;
+    this.applied.push(plan);
+    return this.planner.apply(path, { ...options, variables: needed ? options.variables : [] }, (event) =>
+      this.progress.observe(event),
+    );
+  }
+
+  /** The diagnoses of errors that a remedy cures. Halts unless that holds for every one of them. */
+  async passingErrors(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Diagnosis[]> {
+    const diagnoses = await this.diagnose(errors, phase, plan);
+    if (this.run.cancelled.aborted || diagnoses.some(({ remedy }) => remedy === 'stop'))
+      throw failed(diagnoses);
+    return diagnoses;
+  }
+
+  async failure(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Halt> {
+    return failed(await this.diagnose(errors, phase, plan));
+  }
+
+  private async diagnose(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Diagnosis[]> {
+    const { request, applied, progress, terraform } = this;
+    if (errors.some(missingSecret)) this.source ??= await loadSource(terraform);
+    const source = this.source ?? (new Map() as Source);
+    return diagnose(errors, {
+      phase,
+      request,
+      plan,
+      applied,
+      progress,
+      source,
+      environment: terraform.environment,
+    });
+  }
+}
+
+function failed(diagnoses: Diagnosis[]): Halt {
+  return Halt.failed(...diagnoses.map(({ finding }) => finding));
+}
