@@ -15,6 +15,10 @@ const eventSchema = z.object({
     })
     .optional()
     .catch(undefined),
+  outputs: z
+    .record(z.string(), z.object({ action: z.string().optional() }))
+    .optional()
+    .catch(undefined),
   changes: z.object({ operation: z.string() }).optional().catch(undefined),
 });
 
@@ -34,6 +38,10 @@ const UNSPOKEN = new Set([
 /** Undefined for a line that is not an event: even with -json, some warnings and all crashes are plain text. */
 export function parseEvent(line: string): TerraformEvent | undefined {
   return line.startsWith('{') ? eventSchema.safeParse(tryParseJson(line)).data : undefined;
+}
+
+export function announcesChange({ type, outputs = {} }: TerraformEvent): boolean {
+  return type === 'planned_change' || Object.values(outputs).some(({ action }) => action !== 'noop');
 }
 
 export function logLineOf(event: TerraformEvent): string | undefined {

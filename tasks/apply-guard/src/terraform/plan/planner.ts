@@ -5,7 +5,7 @@ import type { TerraformOptions } from '../../inputs/terraform-options.ts';
 import { Halt, messageOf } from '../../report/finding.ts';
 import type { Run } from '../../run.ts';
 import { renderDiagnostic, textOf, type Diagnostic } from '../cli/diagnostic.ts';
-import type { TerraformEvent } from '../cli/events.ts';
+import { announcesChange, type TerraformEvent } from '../cli/events.ts';
 import type { Outcome, Terraform } from '../cli/terraform.ts';
 import { parsePlan } from './parse-plan.ts';
 import type { Plan } from './plan.ts';
@@ -33,21 +33,25 @@ export class Planner {
   async make(options: TerraformOptions, { readEvenIfEmpty = false } = {}): Promise<PlanFile | FailedPlan> {
     const path = join(this.run.scratch, `${randomUUID()}.tfplan`);
     const { mode, variables, scope, replace, planning } = options;
-    const { ok, exit, errors, diagnostics } = await this.terraform.follow({
-      args: [
-        ...['plan', '-json', '-detailed-exitcode', `-out=${path}`, ...this.common(options)],
-        ...[...(mode === 'normal' ? [] : [`-${mode}`]), ...scope, ...replace, ...planning],
-      ],
-      privateArgs: variables,
-    });
+    const args = [
+      ...['plan', '-json', '-detailed-exitcode', `-out=${path}`, ...this.common(options)],
+      ...[...(mode === 'normal' ? [] : [`-${mode}`]), ...scope, ...replace, ...planning],
+    ];
+    // The exit code alone is not trusted to mean "no changes", because wrappers turn 2 into 0.
+    let worthReading = readEvenIfEmpty;
+    const { ok, exit, errors, diagnostics } = await this.terraform.follow(
+      { args, privateArgs: variables },
+      (event) => {
+        worthReading ||= announcesChange(event) || event.diagnostic !== undefined;
+      },
+    );
     try {
       if (!ok)
         return {
           errors,
           partial: existsSync(path) ? await this.read(path).catch(() => undefined) : undefined,
         };
-      const empty = exit.code === 0 && diagnostics.length === 0 && !readEvenIfEmpty;
-      return empty ? { path } : await this.open(path);
+      return worthReading || exit.code !== 0 ? await this.open(path) : { path };
     } finally {
       this.print(diagnostics);
     }

@@ -34,11 +34,10 @@ export class Progress {
     return this.failedCreates.has(address) && !this.did(address, 'create');
   }
 
-  /** What is left to do of an approved change to a resource's current object. */
+  /** What is left to do of an approved change. */
   remainderOf({ address, action }: Change): Action {
     if (action === 'replace' && this.did(address, 'create')) return 'no-op';
     if (action === 'replace') return this.did(address, 'delete') ? 'create' : 'replace';
-    // A delete event does not say whether it was for the current object or a deposed one.
-    return action !== 'delete' && this.did(address, action) ? 'no-op' : action;
+    return this.did(address, action) ? 'no-op' : action;
   }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { member } from '../../json.ts';
 import { blockOf, parseAddress } from '../address.ts';
-import { effectiveChanges, verbFor, type Change, type Plan } from '../plan/plan.ts';
+import { effectiveChanges, verbFor, type Action, type Change, type Plan } from '../plan/plan.ts';
 import { valueDifferences } from './known-values.ts';
 import type { Progress } from './progress.ts';
 
@@ -15,19 +15,20 @@ export interface Difference {
 /** What a later plan would do beyond the unfinished part of the approved one. */
 export function excess(approved: Plan, progress: Progress, later: Plan): Difference[] {
   const approvedChanges = byObject(approved.changes);
+  const remainderOf = remainders(approved, progress);
   const changes = effectiveChanges(later).flatMap((change): Difference[] => {
     const { address } = change;
     const original = approvedChanges.get(objectOf(change));
     if (change.deposed && !original && isLeftByReplace(change, approvedChanges.get(address), progress))
       return [];
-    if (!original || !isUnfinished(original, change, progress)) {
+    if (!original || !isUnfinished(original, change, remainderOf(original), progress)) {
       const why = progress.touched(address)
         ? 'but this run has already changed it'
         : 'which was not approved';
       return [{ address, problem: `${verbFor(change)}, ${why}`, avoidable: true }];
     }
     const problems = [
-      ...actionProblems(original, change, progress),
+      ...actionProblems(original, change, remainderOf(original), progress),
       ...(isDeepStrictEqual(blockIn(approved, address), blockIn(later, address))
         ? []
         : ['its block has been edited']),
@@ -45,8 +46,9 @@ export function excess(approved: Plan, progress: Progress, later: Plan): Differe
 /** The unfinished changes that a later, whole plan leaves out. Applying it would look like success. */
 export function shortfall(approved: Plan, progress: Progress, later: Plan): Difference[] {
   const laterChanges = byObject(later.changes);
+  const remainderOf = remainders(approved, progress);
   return effectiveChanges(approved).flatMap((original): Difference[] => {
-    const remainder = progress.remainderOf(original);
+    const remainder = remainderOf(original);
     const change = laterChanges.get(objectOf(original));
     if (remainder === 'no-op' || (change && change.action !== 'no-op')) return [];
     const removal = remainder === 'delete' || remainder === 'forget';
@@ -85,13 +87,21 @@ export function repeats(progress: Progress, later: Plan): Difference[] {
     }));
 }
 
-function isUnfinished(original: Change, change: Change, progress: Progress): boolean {
-  if (change.action === 'no-op') return !progress.touched(change.address) && samePlacing(original, change);
-  return progress.remainderOf(original) !== 'no-op';
+/** An event does not say which of an address's objects was deleted. With several, only the later plan can tell. */
+function remainders(approved: Plan, progress: Progress): (change: Change) => Action {
+  const withDeposed = new Set(
+    approved.changes.filter(({ deposed }) => deposed).map(({ address }) => address),
+  );
+  return (change) =>
+    change.action === 'delete' && withDeposed.has(change.address) ? 'delete' : progress.remainderOf(change);
 }
 
-function actionProblems(original: Change, change: Change, progress: Progress): string[] {
-  const remainder = progress.remainderOf(original);
+function isUnfinished(original: Change, change: Change, remainder: Action, progress: Progress): boolean {
+  if (change.action === 'no-op') return !progress.touched(change.address) && samePlacing(original, change);
+  return remainder !== 'no-op';
+}
+
+function actionProblems(original: Change, change: Change, remainder: Action, progress: Progress): string[] {
   const taintedHere = change.reason === 'replace_because_tainted' && progress.mayHaveTainted(change.address);
   const replacesOwnFailure = taintedHere && (remainder === 'create' || remainder === 'replace');
   if (!replacesOwnFailure && change.action !== remainder)

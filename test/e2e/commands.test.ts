@@ -1,0 +1,239 @@
+import { cpSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { counted } from '../support/hcl.ts';
+import { Project } from '../support/project.ts';
+import { OPENTOFU, STACKS, TERRAFORM } from '../support/tools.ts';
+
+const GREETING = `
+  variable "name" { default = "world" }
+  ${counted('greeting', 'input = var.name')}
+  output "name" { value = terraform_data.greeting.output }
+  output "workspace" { value = terraform.workspace }`;
+
+describe.each(STACKS)('$name', (stack) => {
+  const project = (main = GREETING, files = {}) => new Project({ 'main.tf': main, ...files }, { stack });
+
+  test('plans, applies, skips an empty plan and destroys', async () => {
+    const infra = project();
+    const planned = await infra.guard(['plan']);
+    expect(planned).toMatchObject({
+      exitCode: 0,
+      result: 'succeeded',
+      reason: null,
+      plan: { changes: true, toAdd: 1 },
+    });
+    expect(planned.log).toContain('# terraform_data.greeting will be created');
+    expect(infra.resources()).toEqual([]);
+
+    const applied = await infra.guard(['apply']);
+    expect(applied).toMatchObject({
+      result: 'succeeded',
+      attempts: 1,
+      outputs: { name: { value: 'world' } },
+    });
+    expect(applied.log).toMatch(
+      /will be created[^]*greeting: Creating\.\.\.[^]*Apply complete![^]*name = "world"/,
+    );
+
+    const state = infra.read('terraform.tfstate');
+    const again = await infra.guard(['apply']);
+    expect(again).toMatchObject({
+      plan: { changes: false, toAdd: 0 },
+      outputs: { name: { value: 'world' } },
+    });
+    expect(again.log).not.toContain('Apply complete');
+    expect(infra.read('terraform.tfstate')).toBe(state);
+
+    expect(await infra.guard(['destroy'])).toMatchObject({ result: 'succeeded', plan: { toDestroy: 1 } });
+    expect(infra.resources()).toEqual([]);
+    expect(readdirSync(infra.temp).filter((name) => !name.startsWith('apply-guard-report-'))).toEqual([]);
+  });
+
+  test("applies another job's plan, in the workspace that it was made in", async () => {
+    const planJob = project();
+    const planned = await planJob.guard([
+      'plan',
+      '--workspace',
+      'prod',
+      '--variables',
+      'name=Ada',
+      '--plan-file',
+      'out/tfplan',
+    ]);
+    expect(planned.plan.file).toBe(planJob.path('out/tfplan'));
+    expect(statSync(planned.plan.file).mode & 0o077).toBe(0);
+
+    const applyJob = project();
+    cpSync(planned.plan.file, applyJob.path('tfplan'));
+    const elsewhere = await applyJob.guard(['apply', '--plan-file', 'tfplan', '--workspace', 'test']);
+    expect(elsewhere).toMatchObject({ exitCode: 2, reason: 'bad-input' });
+    const applied = await applyJob.guard(['apply', '--plan-file', 'tfplan']);
+    expect(applied.outputs).toMatchObject({ name: { value: 'Ada' }, workspace: { value: 'prod' } });
+    expect(applyJob.resources('terraform.tfstate.d/prod/terraform.tfstate')).toEqual([
+      'terraform_data.greeting',
+    ]);
+    expect(applyJob.resources()).toEqual([]);
+  });
+
+  test('fails on a saved plan that is already stale, whatever retry-on says', async () => {
+    const infra = project();
+    await infra.plainApply();
+    await infra.guard(['plan', '--plan-file', 'tfplan', '--variables', 'name=planned']);
+    await infra.plainApply('-var=name=meanwhile');
+    const run = await infra.guard(['apply', '--plan-file', 'tfplan', '--retry-on', '.']);
+    expect(run).toMatchObject({ exitCode: 1, result: 'failed', reason: 'saved-plan-stale', attempts: 1 });
+    expect(infra.read('terraform.tfstate')).not.toContain('planned');
+  });
+
+  test('reads variables as -var does, with files below them and args above', async () => {
+    const names = ['text', 'policy', 'tags', 'big', 'fromFile', 'overridden'];
+    const types = { tags: 'type = map(string)', big: 'type = number' };
+    const infra = project(
+      names
+        .map(
+          (name) => `variable "${name}" { ${types[name] ?? ''} }\noutput "${name}" { value = var.${name} }`,
+        )
+        .join('\n'),
+      { 'terraform.tfvars': 'text = "auto"', 'a b.tfvars': 'fromFile = "file"\npolicy = "file"' },
+    );
+    const text = String.raw`it's "a" \ $HOME ${'`id`'} (x); y, é`;
+    const variables = `\uFEFFtext=${text}\r\n\r\n  policy={"a":1}\r\ntags = {a="b"}\nbig=12345678901234567890123\noverridden=1`;
+    const run = await infra.guard([
+      'apply',
+      '--variables',
+      variables,
+      '--var-files',
+      'a b.tfvars',
+      '--args',
+      "-var 'overridden=by args'",
+    ]);
+    expect(run.outputs).toMatchObject({
+      text: { value: text },
+      policy: { value: '{"a":1}' },
+      tags: { value: { a: 'b' } },
+      fromFile: { value: 'file' },
+      overridden: { value: 'by args' },
+    });
+    expect(run.everything).toContain('"value": 12345678901234567890123');
+  });
+
+  test.each([
+    ['init', 'main.tf', 2, '\nmodule "m" { source = "./nowhere" unclosed'],
+    ['plan', 'main.tf', 3, '\n\noutput "o" { value = var.undeclared }'],
+    ['apply', 'm/main.tf', 2, 'module "m" { source = "./m" }'],
+  ])('places an error in %s at its file and line', async (_phase, file, line, main) => {
+    const failing = 'resource "terraform_data" "bad" {\n provisioner "local-exec" { command = "false" }\n}';
+    const run = await project(main, { 'm/main.tf': failing }).guard(['apply']);
+    expect(run).toMatchObject({ exitCode: 1, result: 'failed', reason: 'terraform-error', attempts: 1 });
+    expect(run.findings[0]).toMatchObject({ severity: 'error', place: { file, line } });
+    expect(run.log).toContain(`on ${file} line ${line}`);
+  });
+
+  test('runs a custom command, and hides the sensitive values that it prints', async () => {
+    const infra = project(
+      `${GREETING}\noutput "key" {\n value = "hunter<2>\\nsecond-line"\n sensitive = true\n}`,
+    );
+    await infra.plainApply();
+    expect((await infra.guard(['custom', '--args', 'state list'])).log).toContain('terraform_data.greeting');
+    for (const args of ['output -json', 'output -raw key', 'show -json', 'state pull']) {
+      expect((await infra.terraform(...args.split(' '))).all).toContain('second-line');
+      const run = await infra.guard(['custom', '--args', args, '--init', 'false']);
+      expect(run.result).toBe('succeeded');
+      expect(run.everything).not.toMatch(/hunter|second-line/);
+    }
+    await infra.guard(['custom', '--args', 'state mv terraform_data.greeting terraform_data.renamed']);
+    expect(infra.resources()).toEqual(['terraform_data.renamed']);
+  });
+});
+
+test.each([TERRAFORM, OPENTOFU])('$name gets ephemeral variables again when it applies', async (stack) => {
+  const main = `
+    variable "token" { ephemeral = true }
+    resource "terraform_data" "user" {
+      provisioner "local-exec" { command = "echo \${var.token} > token.txt" }
+    }`;
+  const infra = new Project({ 'main.tf': main }, { stack });
+  expect(await infra.guard(['apply', '--variables', 'token=short-lived'])).toMatchObject({
+    result: 'succeeded',
+  });
+  expect(infra.lines('token.txt')).toEqual(['short-lived']);
+});
+
+test('reports all bad inputs together, under their flags, and changes nothing', async () => {
+  const infra = new Project({ 'main.tf': GREETING });
+  const run = await infra.guard([
+    'destroy',
+    '--max-attempts',
+    'many',
+    '--var-files',
+    'nope.tfvars',
+    '--plan-file',
+    'x',
+    '--colour',
+    '--args',
+    '"open',
+    '--workspace',
+    '$(env)',
+  ]);
+  expect(run).toMatchObject({ exitCode: 2, result: 'failed', reason: 'bad-input' });
+  const named = run.findings[0].cause.split('\n').map((problem) => problem.split(' ')[0]);
+  expect(named.sort()).toEqual([
+    '--args',
+    '--colour',
+    '--max-attempts',
+    '--plan-file',
+    '--var-files',
+    '--workspace',
+  ]);
+  expect(readdirSync(infra.directory)).toEqual(['main.tf']);
+});
+
+test.each(['apply -auto-approve', '-no-color destroy', '-chdir=. apply', 'terraform apply', ''])(
+  'custom refuses "%s"',
+  async (args) => {
+    const infra = new Project({ 'main.tf': GREETING });
+    expect(await infra.guard(['custom', '--args', args])).toMatchObject({ exitCode: 2 });
+    expect(readdirSync(infra.directory)).toEqual(['main.tf']);
+  },
+);
+
+test('destroy does not invent a workspace', async () => {
+  const infra = new Project({ 'main.tf': GREETING });
+  expect(await infra.guard(['destroy', '--workspace', 'prdo'])).toMatchObject({ result: 'failed' });
+  expect(infra.has('terraform.tfstate.d/prdo')).toBe(false);
+});
+
+test('a failed plan leaves no plan file to be applied', async () => {
+  const infra = new Project({ 'main.tf': GREETING });
+  await infra.guard(['plan', '--plan-file', 'tfplan']);
+  infra.write({ 'broken.tf': 'output "o" { value = file("missing") }' });
+  expect(await infra.guard(['plan', '--plan-file', 'tfplan'])).toMatchObject({ result: 'failed' });
+  expect(infra.has('tfplan')).toBe(false);
+});
+
+test('refuses a plan file that cannot be read', async () => {
+  const infra = new Project({ 'main.tf': GREETING, tfplan: 'not a plan' });
+  expect(await infra.guard(['apply', '--plan-file', 'tfplan'])).toMatchObject({
+    exitCode: 1,
+    reason: 'plan-unreadable',
+  });
+  expect(infra.resources()).toEqual([]);
+});
+
+test('passes backend settings to init, and honours the targets in TF_CLI_ARGS_apply', async () => {
+  const infra = new Project({
+    'main.tf': `terraform {\n backend "local" {}\n}${counted('wanted')}${counted('other')}`,
+  });
+  const env = { TF_CLI_ARGS_apply: '-target terraform_data.wanted -auto-approve' };
+  await infra.guard(['apply', '--backend-config', 'path=elsewhere.tfstate'], { env });
+  expect(infra.resources('elsewhere.tfstate')).toEqual(['terraform_data.wanted']);
+});
+
+test('falls back to tofu when there is no terraform', async () => {
+  const infra = new Project({ 'main.tf': 'output "o" { value = 1 }' });
+  const onlyTofu = join(infra.temp, 'tofu');
+  symlinkSync(OPENTOFU.program, onlyTofu);
+  const run = await infra.guard(['apply'], { env: { PATH: dirname(onlyTofu) } });
+  expect(run).toMatchObject({ result: 'succeeded', terraform: { product: 'OpenTofu' } });
+});

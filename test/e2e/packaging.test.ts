@@ -1,0 +1,166 @@
+import { execa } from 'execa';
+import { unzipSync } from 'fflate';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { ROOT } from '../../scripts/root.mjs';
+import { awsProject, race, secretsManager } from '../support/aws.ts';
+import { counted, flaky } from '../support/hcl.ts';
+import { runAction, runTask } from '../support/hosts.ts';
+import { Project, temporaryFolder } from '../support/project.ts';
+import { OLD_TERRAFORM, tool } from '../support/tools.ts';
+
+/** What a clone holds: no dist/ and no node_modules/. */
+async function copyOfSource(to = temporaryFolder()) {
+  const { stdout } = await execa('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+  });
+  for (const file of stdout.split('\0').filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), join(to, file));
+  return to;
+}
+
+async function commitAll(cwd) {
+  const git = (...args) =>
+    execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd });
+  await git('init');
+  await git('add', '.');
+  await git('commit', '--no-gpg-sign', '-m', 'Test');
+}
+
+async function expectInstalledCommandToApply(specifier) {
+  const infra = new Project({ 'main.tf': counted('app') });
+  const prefix = join(infra.root, 'global');
+  await execa('npm', ['install', '--global', '--prefix', prefix, '--prefer-offline', specifier], {
+    cwd: infra.root,
+  });
+  const command = join(prefix, 'bin/apply-guard');
+  expect((await infra.exec(command, ['--version'])).stdout).toBe(manifest.version);
+  expect(await infra.exec(command, ['apply'])).toMatchObject({ exitCode: 0 });
+  expect(infra.lines('runs.log')).toEqual(['app']);
+}
+
+test('the task recovers from the race, run from the unpacked .vsix alone', async () => {
+  const output = temporaryFolder();
+  await execa('tsx', ['scripts/package.ts', '--publisher', 'contoso', '--output', output], {
+    cwd: ROOT,
+    preferLocal: true,
+  });
+  const vsix = readFileSync(join(output, `contoso.apply-guard-${manifest.version}.vsix`));
+  expect(vsix.length).toBeLessThan(5_000_000);
+  for (const [name, content] of Object.entries(unzipSync(vsix)).filter(([name]) => !name.endsWith('/'))) {
+    mkdirSync(dirname(join(output, name)), { recursive: true });
+    writeFileSync(join(output, name), content);
+  }
+  expect(readFileSync(join(output, 'extension.vsixmanifest'), 'utf8')).toContain('Publisher="contoso"');
+  const task = join(output, 'tasks/apply-guard');
+  const icon = readFileSync(join(task, 'icon.png'));
+  expect([icon.readUInt32BE(16), icon.readUInt32BE(20)]).toEqual([32, 32]);
+
+  const cloud = await secretsManager();
+  cloud.slowDown('PutSecretValue', 'db');
+  const infra = awsProject(cloud.url, { 'main.tf': race('db') }, { stack: OLD_TERRAFORM });
+  const run = await runTask(infra, { command: 'apply' }, { manifest: task, code: task });
+  expect(run).toMatchObject({
+    result: 'Succeeded',
+    outputs: { result: 'recovered', reason: 'secret-version-race' },
+  });
+  expect(cloud.values('db')).toEqual(['value-of-db']);
+});
+
+test('under act, a ref without dist/ builds itself once, and hands a plan from step to step', async () => {
+  const infra = new Project({ 'main.tf': `${flaky('app')}\noutput "name" { value = "Ada" }` });
+  await copyOfSource(join(infra.root, 'repository/action'));
+  infra.write({
+    '../repository/.github/workflows/test.yml': `
+on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - id: plan
+        uses: ./action
+        with: { command: plan, working-directory: ${infra.directory}, plan-file: tfplan }
+      - id: apply
+        if: steps.plan.outputs.changes == 'true'
+        uses: ./action
+        with:
+          command: apply
+          working-directory: ${infra.directory}
+          plan-file: \${{ steps.plan.outputs.plan-file }}
+          retry-on: hiccup
+      - run: echo '\${{ steps.apply.outputs.result }} \${{ steps.apply.outputs.out_name }}' > ${infra.path('seen.txt')}
+`,
+  });
+  const repository = join(infra.root, 'repository');
+  await commitAll(repository);
+  const local = ['--action-offline-mode', '--no-cache-server', '--container-daemon-socket', '-'];
+  const addresses = ['--artifact-server-addr', '127.0.0.1', '--cache-server-addr', '127.0.0.1'];
+  const { all, exitCode } = await infra.exec(
+    tool('act'),
+    ['push', '-P', 'ubuntu-latest=-self-hosted', ...local, ...addresses],
+    {
+      cwd: repository,
+      env: {
+        ACT_DISABLE_VERSION_CHECK: '1',
+        XDG_CACHE_HOME: infra.temp,
+        XDG_CONFIG_HOME: infra.temp,
+        npm_config_prefer_offline: 'true',
+      },
+    },
+  );
+  expect(exitCode, all).toBe(0);
+  expect(all.match(/is being built once/g)).toHaveLength(1);
+  expect(infra.lines('seen.txt')).toEqual(['recovered Ada']);
+});
+
+test('a release tag runs without npm', async () => {
+  const tag = await copyOfSource();
+  cpSync(join(ROOT, 'dist'), join(tag, 'dist'), { recursive: true });
+  const { outputs, log } = await runAction(
+    new Project({ 'main.tf': counted('app') }),
+    { command: 'apply' },
+    { root: tag },
+  );
+  expect(outputs.result).toBe('succeeded');
+  expect(log).not.toContain('being built');
+  expect(existsSync(join(tag, 'node_modules'))).toBe(false);
+});
+
+test('the command runs when installed from npm pack', async () => {
+  const source = await copyOfSource();
+  symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
+  await execa('npm', ['pack'], { cwd: source });
+  await expectInstalledCommandToApply(
+    join(
+      source,
+      readdirSync(source).find((name) => name.endsWith('.tgz')),
+    ),
+  );
+});
+
+test('the command runs when installed from a git URL', async () => {
+  const source = await copyOfSource();
+  await commitAll(source);
+  await expectInstalledCommandToApply(`git+file://${source}`);
+});
+
+test('the workflows pass actionlint', async () => {
+  const workflows = readdirSync(join(ROOT, '.github/workflows')).map((name) =>
+    join('.github/workflows', name),
+  );
+  expect(await execa(tool('actionlint'), workflows, { cwd: ROOT, reject: false })).toMatchObject({
+    stdout: '',
+    exitCode: 0,
+  });
+});

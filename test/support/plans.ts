@@ -1,0 +1,51 @@
+import { parseAddress } from '../../tasks/apply-guard/src/terraform/address.ts';
+import { parsePlan } from '../../tasks/apply-guard/src/terraform/plan/parse-plan.ts';
+import { Progress } from '../../tasks/apply-guard/src/terraform/recovery/progress.ts';
+
+const ACTIONS = { replace: ['delete', 'create'] };
+
+function identity(address) {
+  const { kind, type } = parseAddress(address);
+  return { address, type, mode: kind === 'resource' ? 'managed' : kind };
+}
+
+/** One entry of `resource_changes`, in Terraform's own JSON. */
+export function change(
+  address,
+  action,
+  { before = null, after = null, unknown = {}, sensitive = {}, ...rest } = {},
+) {
+  const difference = {
+    actions: ACTIONS[action] ?? [action],
+    before,
+    after,
+    after_unknown: unknown,
+    after_sensitive: sensitive,
+  };
+  return { ...identity(address), change: difference, ...rest };
+}
+
+export function planOf(changes, { state = {}, drift = [], variables = {}, ...rest } = {}) {
+  const resources = Object.entries(state).map(([address, values]) => ({ ...identity(address), values }));
+  return parsePlan(
+    JSON.stringify({
+      format_version: '1.2',
+      planned_values: {},
+      resource_changes: changes,
+      resource_drift: drift,
+      prior_state: { values: { root_module: { resources } } },
+      variables: Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, { value }])),
+      ...rest,
+    }),
+  );
+}
+
+/** Each step is `[address, action, id]`. An action that ends in `!` failed. */
+export function progressOf(...steps) {
+  const progress = new Progress();
+  for (const [addr, action, id] of steps) {
+    const type = action.endsWith('!') ? 'apply_errored' : 'apply_complete';
+    progress.observe({ type, hook: { resource: { addr }, action: action.replace('!', ''), id_value: id } });
+  }
+  return progress;
+}

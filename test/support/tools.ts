@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { CURRENT, OLDEST } from '../../scripts/toolchain.ts';
+
+export const tool = (name, toolchain = CURRENT) => join(toolchain.prefix, 'bin', name);
+
+const NODE_20 = tool('node', OLDEST);
+const NODE_24 = tool('node');
+
+export const TERRAFORM = {
+  name: 'Terraform 1.15',
+  program: tool('terraform'),
+  node: NODE_24,
+  providers: CURRENT,
+  aws: '6.46.0',
+};
+export const OLD_TERRAFORM = {
+  name: 'Terraform 1.5',
+  program: tool('terraform', OLDEST),
+  node: NODE_20,
+  providers: OLDEST,
+  aws: '4.67.0',
+};
+export const OPENTOFU = {
+  name: 'OpenTofu',
+  program: tool('tofu'),
+  node: NODE_20,
+  providers: CURRENT,
+  aws: '6.46.0',
+};
+
+/** Between them, these cover each Terraform, each AWS provider and each Node version. */
+export const STACKS = [TERRAFORM, OLD_TERRAFORM, OPENTOFU];
