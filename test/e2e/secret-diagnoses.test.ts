@@ -13,21 +13,18 @@ import {
 import { ALWAYS, counted, pasteFix } from '../support/hcl.ts';
 import { OLD_TERRAFORM, OPENTOFU, TERRAFORM } from '../support/tools.ts';
 
-// The older provider starts in a third of the time, so it runs the cases where the wording is not the point.
-const OLD = { stack: OLD_TERRAFORM };
-
 describe('a deadlock', () => {
-  async function deadlocked(options, existing = '') {
+  async function deadlocked(existing = '') {
     const cloud = await secretsManager();
-    const infra = awsProject(cloud.url, { 'main.tf': secret('db') + existing }, options);
+    const infra = awsProject(cloud.url, { 'main.tf': secret('db') + existing });
     await infra.plainApply();
     infra.write({ 'main.tf': race('db') });
     return { cloud, infra };
   }
 
   test('fails plain Terraform, is explained by plan, and is broken by apply', async () => {
-    const { cloud, infra } = await deadlocked(OLD);
-    expect((await infra.plainApply()).all).toContain('Version "AWSCURRENT" not found');
+    const { cloud, infra } = await deadlocked();
+    expect((await infra.plainApply()).all).toContain("AWSCURRENT): couldn't find resource");
 
     const planned = await infra.guard(['plan', '--plan-file', 'tfplan']);
     expect(planned).toMatchObject({ exitCode: 1, result: 'failed', reason: 'secret-version-deadlock' });
@@ -47,11 +44,11 @@ describe('a deadlock', () => {
   });
 
   test.each([
-    [TERRAFORM, 'ephemeral'],
-    [OPENTOFU, 'data'],
+    { ...TERRAFORM, kind: 'ephemeral' },
+    { ...OPENTOFU, kind: 'data' },
   ])(
-    'is broken under $0.name when a block of kind $1 names a secret that is yet to be created',
-    async (stack, kind) => {
+    'is broken under $name when a block of kind $kind names a secret that is yet to be created',
+    async ({ kind, ...stack }) => {
       const cloud = await secretsManager();
       const main = `variable "prefix" { default = "d" }
       ${secret('db')}${version('db')}${reader('db', { kind, id: '"${var.prefix}b"' })}${consumer('db', kind)}`;
@@ -65,7 +62,7 @@ describe('a deadlock', () => {
   );
 
   test('is left alone when writing first would replace something', async () => {
-    const { cloud, infra } = await deadlocked(OLD, counted('seed', ALWAYS));
+    const { cloud, infra } = await deadlocked(counted('seed', ALWAYS));
     const main =
       secret('db') +
       counted('seed', ALWAYS) +
@@ -80,7 +77,7 @@ describe('a deadlock', () => {
   });
 
   test('does not run again what it wrote first', async () => {
-    const { cloud, infra } = await deadlocked(OLD);
+    const { cloud, infra } = await deadlocked();
     const body = 'depends_on = [terraform_data.seed]';
     infra.write({
       'main.tf':
@@ -119,6 +116,7 @@ describe.each([TERRAFORM, OLD_TERRAFORM])('under provider $aws, the first attemp
         source    = "./west"
         providers = { aws = aws.west }
         name      = aws_secretsmanager_secret.east.name
+        depends_on = [aws_secretsmanager_secret.east]
       }
       ${secret('empty')}${reader('empty')}
       ${secret('staged')}${version('staged')}${reader('staged', { body: 'version_stage = "AWSPREVIOUS"' })}`;

@@ -11,14 +11,15 @@ import {
   version,
 } from '../support/aws.ts';
 import { ALWAYS, counted, pasteFix } from '../support/hcl.ts';
-import { OLD_TERRAFORM, STACKS } from '../support/tools.ts';
+import { STACKS } from '../support/tools.ts';
 
-const NAMES = ['by_arn', 'app-a', 'app-b'];
+const NAMES = ['by_arn', 'by_name', 'app-a', 'app-b'];
 
 // Every form of the race in one apply, because each start of the provider costs seconds.
 const FILES = {
   'main.tf': `
     ${race('by_arn')}
+    ${secret('by_name')}${version('by_name')}${reader('by_name', { id: 'aws_secretsmanager_secret.by_name.name' })}
     ${counted('migration', ALWAYS)}
 
     resource "aws_secretsmanager_secret" "apps" {
@@ -33,16 +34,16 @@ const FILES = {
     module "app" {
       source   = "./app"
       for_each = aws_secretsmanager_secret.apps
-      name     = each.value.name
+      id       = each.value.arn
     }
     output "versions" { value = [for app in module.app : app.version] }
 
     ${secret('literal')}
     ${version('literal', { id: '"literal"' })}`,
   'app/main.tf': `${REQUIRE_AWS}
-    variable "name" {}
-    ${reader('by_name', { id: 'var.name' })}
-    output "version" { value = data.aws_secretsmanager_secret_version.by_name.version_id }`,
+    variable "id" {}
+    ${reader('own', { id: 'var.id' })}
+    output "version" { value = data.aws_secretsmanager_secret_version.own.version_id }`,
 };
 
 async function slowCloud() {
@@ -63,8 +64,9 @@ test.each(STACKS)('recovers a saved plan from every form of the race under $name
   expect(run.findings.map(({ reason, place }) => `${reason} ${place.address} ${place.file}`).sort()).toEqual([
     'secret-create-race aws_secretsmanager_secret_version.literal main.tf',
     'secret-version-race data.aws_secretsmanager_secret_version.by_arn main.tf',
-    'secret-version-race module.app["a"].data.aws_secretsmanager_secret_version.by_name app/main.tf',
-    'secret-version-race module.app["b"].data.aws_secretsmanager_secret_version.by_name app/main.tf',
+    'secret-version-race data.aws_secretsmanager_secret_version.by_name main.tf',
+    'secret-version-race module.app["a"].data.aws_secretsmanager_secret_version.own app/main.tf',
+    'secret-version-race module.app["b"].data.aws_secretsmanager_secret_version.own app/main.tf',
   ]);
   for (const name of [...NAMES, 'literal']) expect(cloud.values(name)).toEqual([`value-of-${name}`]);
   expect(infra.lines('by_arn.txt')).toEqual(['value-of-by_arn']);
@@ -74,10 +76,10 @@ test.each(STACKS)('recovers a saved plan from every form of the race under $name
 });
 
 test('plain Terraform fails on the same races, and passes once the printed fixes are pasted in', async () => {
-  const fresh = async (files) => awsProject((await slowCloud()).url, files, { stack: OLD_TERRAFORM });
+  const fresh = async (files) => awsProject((await slowCloud()).url, files);
   const plain = await (await fresh(FILES)).plainApply();
   expect(plain.exitCode).toBe(1);
-  expect(plain.all.match(/AWSCURRENT" not found|ResourceNotFoundException/g)).toHaveLength(4);
+  expect(plain.all.match(/^Error: (reading|putting) Secrets Manager/gm)).toHaveLength(5);
 
   const { findings } = await (await fresh(FILES)).guard(['apply', '--max-attempts', '1']);
   const fixes = new Map(findings.map((finding) => [finding.fix.code, finding]));
@@ -101,11 +103,9 @@ test('recovers an ephemeral read, whose error names no secret', async () => {
 test('gets past the deadlock that a lost put leaves for the retry', async () => {
   const cloud = await secretsManager();
   cloud.slowDown('CreateSecret', 'db');
-  const infra = awsProject(
-    cloud.url,
-    { 'main.tf': secret('db') + version('db', { id: '"db"' }) + reader('db') + consumer('db') },
-    { stack: OLD_TERRAFORM },
-  );
+  const infra = awsProject(cloud.url, {
+    'main.tf': secret('db') + version('db', { id: '"db"' }) + reader('db') + consumer('db'),
+  });
   await infra.guard(['plan', '--plan-file', 'tfplan']);
   expect(await infra.guard(['apply', '--plan-file', 'tfplan'])).toMatchObject({
     result: 'recovered',
@@ -125,7 +125,7 @@ test('waits for a written value that is not yet visible', async () => {
           "Secrets Manager can't find the specified secret value for staging label: AWSCURRENT",
         )
       : undefined;
-  const infra = awsProject(cloud.url, { 'main.tf': race('db') }, { stack: OLD_TERRAFORM });
+  const infra = awsProject(cloud.url, { 'main.tf': race('db') });
   expect(await infra.guard(['apply'])).toMatchObject({ result: 'recovered', attempts: 3 });
   expect(cloud.values('db')).toEqual(['value-of-db']);
 });

@@ -17,6 +17,7 @@ export function awsProvider(url, settings = 'region = "us-east-1"') {
       ${settings}
       skip_credentials_validation = true
       skip_requesting_account_id  = true
+      skip_metadata_api_check     = true
       endpoints { secretsmanager = "${url}" }
     }`;
 }

@@ -4,6 +4,7 @@ import { Halt } from '../report/finding.ts';
 import type { Run } from '../run.ts';
 import type { Diagnostic } from './cli/diagnostic.ts';
 import type { Outcome, Terraform } from './cli/terraform.ts';
+import { isAtLeast } from './cli/version.ts';
 import { objectionsTo } from './guards/guards.ts';
 import type { Plan } from './plan/plan.ts';
 import { Planner } from './plan/planner.ts';
@@ -44,9 +45,7 @@ export class Session {
   }
 
   async apply(path: string, plan: Plan, options: TerraformOptions): Promise<Outcome> {
-    // Terraform before 1.10 refuses any variable beside a saved plan. Later ones need the ephemeral ones again.
-    const needed =
-      options.variables.length > 0 && (await ephemeralVariables(this.terraform.directory)).length > 0;
+    const needed = options.variables.length > 0 && (await this.applyNeedsVariables());
     this.applied.push(plan);
     return this.planner.apply(path, { ...options, variables: needed ? options.variables : [] }, (event) =>
       this.progress.observe(event),
@@ -63,6 +62,16 @@ export class Session {
 
   async failure(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Halt> {
     return failed(await this.diagnose(errors, phase, plan));
+  }
+
+  /**
+   * Older versions refuse any variable beside a saved plan. Newer ones need the ephemeral ones again, and OpenTofu
+   * fails when terraform.tfvars holds a value that the plan overrode.
+   */
+  private async applyNeedsVariables(): Promise<boolean> {
+    const details = this.run.record.terraform;
+    if (details?.product === 'OpenTofu' && isAtLeast(details.version, '1.11')) return true;
+    return (await ephemeralVariables(this.terraform.directory)).length > 0;
   }
 
   private async diagnose(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Diagnosis[]> {

@@ -50,11 +50,15 @@ export function renderDiagnostic({ severity, summary, detail, address, range, sn
   return `\n${[heading, where.join('\n'), detail].filter(Boolean).join('\n\n')}`;
 }
 
+/** `init` prints this as an error of its own, ahead of the real ones. */
+const INIT_PREAMBLE = /^Error: \w+ encountered problems during initiali[sz]ation/;
+
 /** The errors in what a command without -json printed. */
 export function errorsInText(lines: string[]): Diagnostic[] {
   const text = visible(lines.join('\n')).replace(/^(?:[╷╵]|│ ?)/gm, '');
   const blocks = text.split(/^(?=(?:Error|Warning): )/m).filter((block) => block.startsWith('Error: '));
-  return blocks.map((block) => {
+  const specific = blocks.filter((block) => !INIT_PREAMBLE.test(block));
+  return (specific.length > 0 ? specific : blocks).map((block) => {
     const [heading = '', ...rest] = block.split('\n');
     const body = rest.join('\n');
     const [, filename, line] = /^ {2}on (.+?) line (\d+)/m.exec(body) ?? [];

@@ -16,15 +16,19 @@ export async function probeVersion(program: string, directory: string, run: Run)
   }).catch((error: unknown) => ({ stdout: '', stderr: String(error) }));
 
   const name = run.nameOf('terraformPath');
-  const [, product, version, major, minor] = /^(Terraform|OpenTofu) v((\d+)\.(\d+)\S*)/m.exec(stdout) ?? [];
+  const [, product, version] = /^(Terraform|OpenTofu) v(\d+\.\d+\S*)/m.exec(stdout) ?? [];
   if (!product || !version) {
     const answer = (stdout + stderr).trim().slice(0, 300);
     throw badInput(
       `${name}: ${program} is neither Terraform nor OpenTofu. Asked for its version, it said: ${answer}`,
     );
   }
-  if (Number(major) * 1000 + Number(minor) < 1005) {
+  if (!isAtLeast(version, '1.5')) {
     throw badInput(`${name}: ${program} is ${product} ${version}, but Apply Guard needs 1.5 or later.`);
   }
   return { product, version };
+}
+
+export function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, 'en', { numeric: true }) >= 0;
 }
