@@ -6,7 +6,7 @@ branding:
   color: blue
 inputs:
   command:
-    description: What to run. One of `plan`, `apply`, `destroy`, `custom`.
+    description: What to run. One of `plan`, `apply`, `destroy`, `custom`, `scram-associate`, `scram-disassociate`.
     required: true
   working-directory:
     description: The folder to run in. Files named in other inputs are relative to it.
@@ -14,7 +14,7 @@ inputs:
     default: .
   timeout:
     description: How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops
-      Terraform. Terraform commands have no limit by default.
+      Terraform. By default, no limit for Terraform and `10m` for SCRAM.
     required: false
   report-file:
     description: Where to write the JSON report. By default, a temporary folder.
@@ -70,6 +70,20 @@ inputs:
       of `warn`, `fail`.
     required: false
     default: warn
+  allow-scram-removal:
+    description: Secrets, by ARN or name, whose MSK associations the plan may remove although they are not shown
+      to be yours. `*` allows all.
+    required: false
+  cluster-arn:
+    description: The ARN of the MSK cluster, which also gives the region.
+    required: false
+  secret-arns:
+    description: Secrets Manager ARNs or names, one a line, or an earlier step's list output.
+    required: false
+  dry-run:
+    description: Show which associations would change, and change none.
+    required: false
+    default: "false"
 outputs:
   result:
     description: "`succeeded`, `recovered` (a guardrail had to act), `blocked` (a guardrail refused), `failed` or
@@ -79,7 +93,7 @@ outputs:
   attempts:
     description: Tries made, counting the first.
   changes:
-    description: "`true` when the plan changes anything, outputs included."
+    description: "`true` when the plan changes anything, outputs included, or when an association changes."
   to-add:
     description: How many resources the plan creates. A replacement counts here and as a destroy.
   to-change:
@@ -88,6 +102,14 @@ outputs:
     description: How many resources the plan destroys.
   plan-file:
     description: The full path of the plan that was saved or applied.
+  added-arns:
+    description: The secrets that were associated, or that a dry run would associate, as a JSON array.
+  removed-arns:
+    description: The secrets that were disassociated, or that a dry run would disassociate, as a JSON array.
+  unchanged-arns:
+    description: The secrets that needed no change, as a JSON array.
+  failed-arns:
+    description: The secrets that could not be changed, as a JSON array.
   report-file:
     description: The full path of the JSON report.
 runs:

@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const SOURCE = 'tasks/apply-guard/src';
-const COMMAND_FOLDERS = ['terraform'];
+const COMMAND_FOLDERS = ['terraform', 'scram'];
 
 export default defineConfig(
   globalIgnores(['dist', '.tools']),

@@ -119,7 +119,7 @@ describe.each(STACKS)('$name', (stack) => {
   });
 
   test.each([
-    ['init', 'main.tf', 2, '\nmodule "m" { source = "./nowhere" unclosed'],
+    ['init', 'main.tf', 2, '\noutput "o" { value = 1 unclosed'],
     ['plan', 'main.tf', 3, '\n\noutput "o" { value = var.undeclared }'],
     ['apply', 'm/main.tf', 2, 'module "m" { source = "./m" }'],
   ])('places an error in %s at its file and line', async (_phase, file, line, main) => {

@@ -2,13 +2,20 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 
-/** Serves `answer(request, body)`, which returns `{ status, body, headers }`, on a free loopback port. */
-export async function serveJson(answer) {
-  const server = createServer(async (request, response) => {
-    const { status = 200, body = {}, headers = {} } = await answer(request, await text(request));
+/**
+ * A request listener around `answer(request, body)`, which returns `{ status, body, headers }`.
+ * A string body is sent as it is, and any other as JSON. `{ hangUp: true }` drops the connection.
+ */
+export function listenerFor(answer) {
+  return async (request, response) => {
+    const { status = 200, body = {}, headers = {}, hangUp } = await answer(request, await text(request));
+    if (hangUp) return request.socket.destroy();
     response.writeHead(status, { 'content-type': 'application/json', ...headers });
-    response.end(JSON.stringify(body));
-  });
+    response.end(typeof body === 'string' ? body : JSON.stringify(body));
+  };
+}
+
+export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}`,
@@ -17,4 +24,9 @@ export async function serveJson(answer) {
       server.close();
     },
   };
+}
+
+/** Serves `answer` on a free loopback port. */
+export function serveJson(answer) {
+  return listen(createServer(listenerFor(answer)));
 }

@@ -101,7 +101,7 @@ export class FakeSecretsManager {
         return {
           KmsKeyId: secret.kmsKeyId,
           DeletedDate: secret.deletedDate,
-          CreatedDate: 1,
+          CreatedDate: secret.createdDate ?? 1,
           LastChangedDate: 1,
           VersionIdsToStages: Object.fromEntries(secret.versions.map(({ id, stages }) => [id, stages])),
         };

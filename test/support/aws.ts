@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { FakeMsk } from '../fakes/msk.ts';
 import { FakeSecretsManager } from '../fakes/secrets-manager.ts';
 import { Project } from './project.ts';
 import { TERRAFORM } from './tools.ts';
@@ -34,6 +35,13 @@ export async function secretsManager() {
   const cloud = await FakeSecretsManager.start();
   onTestFinished(() => cloud.close());
   return cloud;
+}
+
+export async function msk(...associated) {
+  const cluster = await FakeMsk.start();
+  onTestFinished(() => cluster.close());
+  cluster.associated = new Set(associated);
+  return cluster;
 }
 
 export const secret = (name, body = '') => `

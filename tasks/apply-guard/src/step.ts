@@ -29,18 +29,27 @@ async function runCommand(
 ): Promise<void> {
   const run: Run = {
     ...shared,
-    deadline: Date.now() + (request.timeout ?? Infinity),
+    deadline: Date.now() + request.timeout,
     scratch: await mkdtemp(join(host.tempDirectory, 'apply-guard-')),
     environment: host.environment,
     nameOf: host.nameOf,
   };
   try {
-    const { runTerraform } = await import('./terraform/commands.ts');
-    await runTerraform(request, run);
+    await dispatch(request, run);
   } finally {
     await rm(run.scratch, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) =>
       run.log.write(`Could not remove ${run.scratch}: ${messageOf(error)}`),
     );
+  }
+}
+
+/** Each command is loaded only when it runs, and its cloud's libraries with it. */
+async function dispatch(request: Request, run: Run): Promise<void> {
+  switch (request.kind) {
+    case 'terraform':
+      return (await import('./terraform/commands.ts')).runTerraform(request, run);
+    case 'scram':
+      return (await import('./scram/commands.ts')).runScram(request, run);
   }
 }
 

@@ -3,6 +3,8 @@ export const COMMAND_HELP = {
   apply: 'Plan and apply, or apply a saved plan, recovering from known races.',
   destroy: 'Plan and apply the removal of everything in the state.',
   custom: 'Run any other Terraform command, supervised but never retried.',
+  'scram-associate': 'Add secrets to an MSK cluster, and leave all others alone.',
+  'scram-disassociate': 'Remove the named secrets from an MSK cluster.',
 } as const;
 
 export type Command = keyof typeof COMMAND_HELP;
@@ -10,5 +12,11 @@ export type Command = keyof typeof COMMAND_HELP;
 export const COMMANDS = Object.keys(COMMAND_HELP) as Command[];
 export const PLANNING_COMMANDS = ['plan', 'apply', 'destroy'] as const;
 export const TERRAFORM_COMMANDS = [...PLANNING_COMMANDS, 'custom'] as const;
+export const SCRAM_COMMANDS = ['scram-associate', 'scram-disassociate'] as const;
 
 export type TerraformCommand = (typeof TERRAFORM_COMMANDS)[number];
+export type ScramCommand = (typeof SCRAM_COMMANDS)[number];
+
+export function isOneOf<Some extends Command>(commands: readonly Some[], command: Command): command is Some {
+  return commands.some((each) => each === command);
+}

@@ -16,7 +16,7 @@ export const COMMON_INPUTS = {
   }),
   timeout: optional(duration, {
     label: 'Timeout',
-    help: 'How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops Terraform. Terraform commands have no limit by default.',
+    help: 'How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops Terraform. By default, no limit for Terraform and `10m` for SCRAM.',
     group: 'advanced',
     commands: COMMANDS,
   }),

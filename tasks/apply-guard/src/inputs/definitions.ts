@@ -1,8 +1,9 @@
 import { COMMON_INPUTS } from './common.ts';
 import type { Input } from './input.ts';
+import { SCRAM_INPUTS } from './scram.ts';
 import { TERRAFORM_INPUTS } from './terraform.ts';
 
-const DEFINITIONS = { ...COMMON_INPUTS, ...TERRAFORM_INPUTS };
+const DEFINITIONS = { ...COMMON_INPUTS, ...TERRAFORM_INPUTS, ...SCRAM_INPUTS };
 
 export type InputName = keyof typeof DEFINITIONS;
 export type InputNamer = (name: InputName) => string;
@@ -16,11 +17,15 @@ export const OUTPUTS = {
   reason:
     'The id of the deciding diagnosis, such as `secret-version-race`. Empty when the result is `succeeded`.',
   attempts: 'Tries made, counting the first.',
-  changes: '`true` when the plan changes anything, outputs included.',
+  changes: '`true` when the plan changes anything, outputs included, or when an association changes.',
   toAdd: 'How many resources the plan creates. A replacement counts here and as a destroy.',
   toChange: 'How many resources the plan updates.',
   toDestroy: 'How many resources the plan destroys.',
   planFile: 'The full path of the plan that was saved or applied.',
+  addedArns: 'The secrets that were associated, or that a dry run would associate, as a JSON array.',
+  removedArns: 'The secrets that were disassociated, or that a dry run would disassociate, as a JSON array.',
+  unchangedArns: 'The secrets that needed no change, as a JSON array.',
+  failedArns: 'The secrets that could not be changed, as a JSON array.',
   reportFile: 'The full path of the JSON report.',
 } as const;
 

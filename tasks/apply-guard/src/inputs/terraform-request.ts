@@ -16,6 +16,7 @@ interface Context {
 }
 
 export interface TerraformRequest extends Omit<Values, 'terraformPath' | 'varFiles' | 'variables'> {
+  kind: 'terraform';
   command: TerraformCommand;
   directory: string;
   program: string;
@@ -57,7 +58,7 @@ export async function readTerraformRequest(reader: InputReader, context: Context
     saved: command === 'apply' && !!planFile,
   });
   if (planFile) checkPlanFile(reader, command, planFile);
-  return { ...values, command, directory, planFile, options, program: program ?? '' };
+  return { ...values, kind: 'terraform', command, directory, planFile, options, program: program ?? '' };
 }
 
 function readOptions(

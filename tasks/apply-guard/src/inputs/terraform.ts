@@ -5,6 +5,7 @@ import {
   boolean,
   choice,
   duration,
+  isSecretId,
   line,
   list,
   refuseUnexpanded,
@@ -37,6 +38,11 @@ function pattern(item: string, position: number): RegExp {
   } catch {
     throw new InvalidValue(`must hold regular expressions, and item ${position} (${item}) is not one.`);
   }
+}
+
+function secretOrAll(item: string): string {
+  if (item === '*' || isSecretId(refuseUnexpanded(item))) return item;
+  throw new InvalidValue(`holds ${item}, which is not a secret's ARN, its name, or *.`);
 }
 
 export const TERRAFORM_INPUTS = {
@@ -114,6 +120,12 @@ export const TERRAFORM_INPUTS = {
   staleSecretReads: withDefault(choice(['warn', 'fail'] as const), 'warn', {
     label: 'Stale secret reads',
     help: 'What to do when a plan writes a new version of a secret that a data source has already read.',
+    group: 'guardrails',
+    commands: PLANNING_COMMANDS,
+  }),
+  allowScramRemoval: withDefault(list('arn|name|*', secretOrAll, atCommas), '', {
+    label: 'Allow SCRAM removal',
+    help: 'Secrets, by ARN or name, whose MSK associations the plan may remove although they are not shown to be yours. `*` allows all.',
     group: 'guardrails',
     commands: PLANNING_COMMANDS,
   }),

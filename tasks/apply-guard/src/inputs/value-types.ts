@@ -1,4 +1,5 @@
 import { isList, tryParseJson } from '../json.ts';
+import { parseArn } from './arn.ts';
 import { InvalidValue, type ValueType } from './input.ts';
 import { splitArguments } from './split-arguments.ts';
 
@@ -14,7 +15,7 @@ export function refuseUnexpanded(text: string): string {
   return text;
 }
 
-function invalid(text: string, expected: string): InvalidValue {
+export function invalid(text: string, expected: string): InvalidValue {
   return new InvalidValue(`is "${refuseUnexpanded(text)}", but must be ${expected}.`);
 }
 
@@ -27,6 +28,27 @@ export function line(placeholder: string): ValueType<string> {
       return refuseUnexpanded(text);
     },
   };
+}
+
+/** A line that must have a shape. `parse` gives undefined for any other. */
+export function shaped<Value>(
+  placeholder: string,
+  expected: string,
+  parse: (text: string) => Value | undefined,
+): ValueType<Value> {
+  return {
+    widget: 'line',
+    placeholder,
+    parse(text) {
+      const value = parse(text);
+      if (value === undefined) throw invalid(text, expected);
+      return value;
+    },
+  };
+}
+
+export function isSecretId(text: string): boolean {
+  return /^[\w/+=.@-]+$/.test(text) || parseArn('secret', text) !== undefined;
 }
 
 export function choice<Choice extends string>(choices: readonly Choice[]): ValueType<Choice> {

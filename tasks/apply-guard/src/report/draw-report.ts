@@ -44,6 +44,7 @@ export function drawReport(record: RunRecord, sourceRoot: string, redact: Redact
     findings: record.findings.map(finding),
     terraform: record.terraform,
     plan: record.plan && plan(record.plan),
+    scram: record.scram,
     outputs: Object.fromEntries(
       record.outputs.map(({ name, value, sensitive }) => [
         name,

@@ -1,15 +1,15 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Annotation, Host } from '../hosts/host.ts';
-import type { OutputName } from '../inputs/definitions.ts';
 import { stringsIn, toJson } from '../json.ts';
 import { drawReport } from './draw-report.ts';
 import { messageOf } from './finding.ts';
+import { fixedOutputs } from './fixed-outputs.ts';
 import { inert, visible } from './inert.ts';
 import type { Log } from './log.ts';
 import type { NamedOutput, RunRecord } from './record.ts';
 import { tracesOf } from './redactor.ts';
-import type { Report, ReportedFinding } from './report.ts';
+import type { ReportedFinding } from './report.ts';
 import { renderSummary, verdict } from './summary.ts';
 
 /** Hands the finished run to the host: masks first, then annotations, files, outputs and the result. */
@@ -39,30 +39,13 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
   host.publishSummary(summary, await save(record.summaryFile, 'apply-guard.md', summary));
 
   for (const [name, value] of Object.entries(fixedOutputs(report, reportFile))) {
-    if (value !== undefined) host.setOutput({ name, value: String(value), sensitive: false });
+    if (value !== undefined) host.setOutput({ name, value: asText(value), sensitive: false });
   }
   for (const { name, value, sensitive } of record.outputs) {
     host.setOutput({ name: `out_${name}`, value: asText(value), sensitive });
   }
   log.write(`\n${verdict(report)}`);
   host.finish(report, reportFile);
-}
-
-function fixedOutputs(
-  { result, reason, attempts, plan }: Report,
-  reportFile: string,
-): Record<OutputName, string | number | boolean | undefined> {
-  return {
-    result,
-    reason: reason ?? '',
-    attempts,
-    changes: plan?.changes,
-    toAdd: plan?.toAdd,
-    toChange: plan?.toChange,
-    toDestroy: plan?.toDestroy,
-    planFile: plan?.file,
-    reportFile,
-  };
 }
 
 function asText(value: unknown): string {

@@ -33,7 +33,31 @@ export const REASONS = {
   'already-exists':
     'Something with that name exists outside this state. The step never retries this. Import it, or choose another name.',
   'outputs-not-settled':
-    'Every change was applied, but the refresh that updates outputs after a narrowed retry failed. Run `terraform apply -refresh-only`, or the step again.',
+    "Every change was applied, but the refresh that updates outputs after a narrowed retry failed, or would have stored other teams' MSK associations. Run the step again.",
+  'scram-removal':
+    "The plan would remove MSK associations that are not shown to be yours, so other teams' clients would lose access. Paste the blocks that the message prints, or name the secrets in `allow-scram-removal`.",
+  'scram-stored-removal':
+    'A warning: an update removes MSK associations that only the stored state shows to be yours. Check that none belongs to another team.',
+  'scram-exclusive-resource':
+    'A warning: the plan creates a resource that owns all the associations of a cluster. On a shared cluster, use `aws_msk_single_scram_secret_association`.',
+  'scram-secret-unreachable':
+    "MSK could not reach a secret, as happens just after one is created. The step retries until `timeout`. If it lasts, check the secret's KMS key and the policies on both.",
+  'scram-secret-unusable':
+    'A secret is missing, is scheduled for deletion, has no value, or uses the default KMS key. The message says which.',
+  'scram-secret-refused':
+    "MSK refused a secret with a message that the step does not know. Check the secret's value, that its user name is unique on the cluster, and the limit of 1,000 users.",
+  'scram-access-denied': 'The identity lacks a permission. Allow the action that the message names.',
+  'scram-not-confirmed':
+    "MSK answered a request, but the cluster's list did not show the change before `timeout`. Run the step again.",
+  'msk-cluster-not-ready':
+    'The cluster is being created or deleted, or has failed. The step waits until `timeout`, unless `kafka:DescribeClusterV2` shows that waiting is of no use.',
+  'msk-cluster-unusable':
+    'The cluster does not exist, is serverless, or has SASL/SCRAM turned off. Check the ARN and its security settings.',
+  'service-busy':
+    'A cloud service throttled a call, answered with a server error, or dropped the connection. The step retries until `timeout`.',
+  'sign-in-failed': 'The step could not sign in to the cloud. The message names the identity and the cure.',
+  'cloud-error':
+    "A cloud call failed in a way that the step has no rule for. The message has the service's own words.",
   'terraform-error':
     'Terraform reported an error that no rule knows to be passing. Its own message is at the file and line concerned.',
   'bad-input':

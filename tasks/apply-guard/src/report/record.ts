@@ -1,5 +1,12 @@
 import type { Finding, Halt } from './finding.ts';
-import type { PlanDetails, ReportedFinding, Result, Retry, TerraformDetails } from './report.ts';
+import type {
+  PlanDetails,
+  ReportedFinding,
+  Result,
+  Retry,
+  ScramDetails,
+  TerraformDetails,
+} from './report.ts';
 
 export interface NamedOutput {
   name: string;
@@ -18,6 +25,7 @@ export class RunRecord {
   readonly retries: Retry[] = [];
   terraform?: TerraformDetails;
   plan?: PlanDetails;
+  scram?: ScramDetails;
   outputs: NamedOutput[] = [];
 
   private halted?: Halt;

@@ -19,6 +19,7 @@ export interface Report {
   findings: ReportedFinding[];
   terraform?: TerraformDetails;
   plan?: PlanDetails;
+  scram?: ScramDetails;
   outputs: Record<string, { sensitive: true } | { sensitive: false; value: unknown }>;
 }
 
@@ -47,6 +48,19 @@ export interface PlanDetails {
   resources: { address: string; action: string }[];
   diff: string;
   file?: string;
+}
+
+export type SecretOutcome = 'added' | 'removed' | 'unchanged' | 'failed';
+
+export interface ScramDetails {
+  clusterArn: string;
+  dryRun: boolean;
+  /** `arn` is the name as it was given, when no such secret was found. */
+  secrets: { arn: string; outcome: SecretOutcome; reason?: Reason }[];
+}
+
+export function changesAssociations({ secrets }: ScramDetails): boolean {
+  return secrets.some(({ outcome }) => outcome === 'added' || outcome === 'removed');
 }
 
 export function isGreen(result: Result): boolean {

@@ -1,6 +1,7 @@
 import { inSeconds } from '../process/backoff.ts';
 import { code, codeBlock, collapsed, table, text } from './markdown.ts';
-import type { PlanDetails, Report, ReportedFinding, Result } from './report.ts';
+import type { Report, ReportedFinding, Result } from './report.ts';
+import { workDone, type WorkDone } from './work-done.ts';
 
 const ICONS: Record<Result, string> = {
   succeeded: '✅',
@@ -12,7 +13,6 @@ const ICONS: Record<Result, string> = {
 const MOST_ROWS = 50;
 /** GitHub drops a summary of more than 1 MiB. */
 const MOST_BYTES = 1_000_000;
-const RISKIEST_FIRST = ['delete', 'replace', 'forget', 'update', 'create', 'import', 'move'];
 
 export function verdict({ command, result, reason, attempts }: Report): string {
   const tries = attempts > 1 ? ` after ${attempts} attempts` : '';
@@ -20,13 +20,14 @@ export function verdict({ command, result, reason, attempts }: Report): string {
 }
 
 export function renderSummary(report: Report): string {
+  const work = workDone(report);
   const sections = [
     `## ${ICONS[report.result]} ${verdict(report)}`,
     context(report),
-    report.plan && counts(report.plan),
+    work && `**${text(work.counts)}** ${text(work.note ?? '')}`.trim(),
     ...report.findings.map(finding),
     report.retries.length > 0 && retries(report),
-    ...(report.plan?.changes ? changes(report.plan) : []),
+    ...(work ? details(work) : []),
   ].filter((section) => typeof section === 'string');
 
   let bytes = 0;
@@ -35,20 +36,15 @@ export function renderSummary(report: Report): string {
   return `${kept.join('\n\n')}\n`;
 }
 
-function context({ directory, terraform, durationMs }: Report): string {
+function context({ directory, terraform, scram, durationMs }: Report): string {
   return [
-    directory && code(directory),
+    scram ? code(scram.clusterArn) : directory && code(directory),
     terraform?.workspace && `workspace ${code(terraform.workspace)}`,
     terraform && text(`${terraform.product} ${terraform.version}`),
     inSeconds(durationMs),
   ]
     .filter(Boolean)
     .join(' · ');
-}
-
-function counts(plan: PlanDetails): string {
-  if (!plan.changes) return '**No changes.**';
-  return `**Plan:** ${plan.toDestroy} to destroy, ${plan.toChange} to change, ${plan.toAdd} to add.`;
 }
 
 function finding({ severity, reason, title, cause, cure, fix, place }: ReportedFinding): string {
@@ -73,14 +69,11 @@ function retries(report: Report): string {
   return table(['Attempt', 'Stopped by', 'Then waited'], rows);
 }
 
-function changes({ resources, diff }: PlanDetails): string[] {
-  const rows = resources
-    .toSorted((a, b) => RISKIEST_FIRST.indexOf(a.action) - RISKIEST_FIRST.indexOf(b.action))
-    .slice(0, MOST_ROWS)
-    .map(({ action, address }) => [text(action), code(address)]);
-  if (resources.length > MOST_ROWS) rows.push(['', `and ${resources.length - MOST_ROWS} more`]);
+function details({ rows, diff }: WorkDone): string[] {
+  const shown = rows.slice(0, MOST_ROWS).map(({ action, subject }) => [text(action), code(subject)]);
+  if (rows.length > MOST_ROWS) shown.push(['', `and ${rows.length - MOST_ROWS} more`]);
   return [
-    ...(rows.length > 0 ? [table(['Action', 'Resource'], rows)] : []),
+    ...(shown.length > 0 ? [table(['Action', 'Resource'], shown)] : []),
     ...(diff ? [collapsed('Full plan', codeBlock(diff, 'hcl'))] : []),
   ];
 }

@@ -5,7 +5,7 @@ import type { Run } from '../run.ts';
 import type { Diagnostic } from './cli/diagnostic.ts';
 import type { Outcome, Terraform } from './cli/terraform.ts';
 import { isAtLeast } from './cli/version.ts';
-import { objectionsTo } from './guards/guards.ts';
+import { needsSource, objectionsTo } from './guards/guards.ts';
 import type { Plan } from './plan/plan.ts';
 import { Planner } from './plan/planner.ts';
 import { Progress } from './recovery/progress.ts';
@@ -32,7 +32,8 @@ export class Session {
   }
 
   async guard(plan: Plan): Promise<void> {
-    const objections = objectionsTo(plan, this.request);
+    const source = await this.sourceIf(needsSource(plan));
+    const objections = objectionsTo(plan, { request: this.request, source, nameOf: this.run.nameOf });
     if (objections.length === 0) return;
     const folders = await moduleFolders(this.terraform);
     const located = objections.map(({ finding, blocks }) => ({
@@ -74,10 +75,14 @@ export class Session {
     return (await ephemeralVariables(this.terraform.directory)).length > 0;
   }
 
+  private async sourceIf(needed: boolean): Promise<Source> {
+    if (needed) this.source ??= await loadSource(this.terraform);
+    return this.source ?? new Map();
+  }
+
   private async diagnose(errors: Diagnostic[], phase: Phase, plan?: Plan): Promise<Diagnosis[]> {
     const { request, applied, progress, terraform } = this;
-    if (errors.some(missingSecret)) this.source ??= await loadSource(terraform);
-    const source = this.source ?? (new Map() as Source);
+    const source = await this.sourceIf(errors.some(missingSecret));
     return diagnose(errors, {
       phase,
       request,

@@ -1,5 +1,6 @@
+import { RANDOM_SUFFIX } from '../../inputs/arn.ts';
+
 const SECRET_ARN = /^arn:[\w-]+:secretsmanager:([\w-]+):(\d+):secret:(.+)$/;
-const RANDOM_SUFFIX = /-[A-Za-z0-9]{6}$/;
 
 export function regionInArn(id: string | undefined): string | undefined {
   return SECRET_ARN.exec(id ?? '')?.[1];

@@ -1,4 +1,4 @@
-import { isList, isRecord, member, tryParseJson } from '../../json.ts';
+import { isList, isRecord, member, stringsIn, tryParseJson } from '../../json.ts';
 import type { Address, InstanceKey, ModuleStep } from '../address.ts';
 import { blockAt, callOf, moduleAt, type Block, type Source } from './module-source.ts';
 
@@ -23,6 +23,10 @@ const INTERPOLATION = /(?<!\$)\$\{([^{}]*)\}/g;
 const STEP = /(?:^|\.)([\w-]+)|\[([^[\]]+)\]/gy;
 /** Conversions that leave a name or an ARN as it is. */
 const HARMLESS_CALL = /^(?:tostring|tomap|tolist|sensitive|nonsensitive)\((.*)\)$/s;
+/** Literals and calls whose result holds the members of all their arguments. */
+const COLLECTION = /^(?:(?:toset|concat|flatten|distinct|compact|sort|setunion|values)\((.*)\)|\[(.*)\])$/s;
+/** A last step that asks for every string in a value. No attribute has this name. */
+const MEMBERS = '*';
 
 /**
  * Works out a block's argument when a plan does not hold it. It follows literals, templates and references through
@@ -38,13 +42,20 @@ export class Evaluator {
     return asText(this.attribute(resource, [name], 0));
   }
 
+  /** The strings that a block's own expression is shown to list, whatever the state holds for that argument. */
+  members(resource: Address, name: string): string[] {
+    const block = blockAt(this.source, resource);
+    const scope = { modules: resource.modules, block, key: resource.key, depth: 0 };
+    return stringsIn(this.value(member(block, name), [MEMBERS], scope));
+  }
+
   inModule(expression: unknown, modules: ModuleStep[]): string | undefined {
     return asText(this.value(expression, [], { modules, depth: 0 }));
   }
 
   private attribute(resource: Address, [name = '', ...path]: Path, depth: number): unknown {
     const known = this.known.attribute(resource, String(name));
-    if (known !== undefined) return path.reduce(member, known);
+    if (known !== undefined) return path.reduce(pick, known);
     const block = blockAt(this.source, resource);
     const scope = { modules: resource.modules, block, key: resource.key, depth };
     // Before a secret exists its ARN is unknown, but its name identifies it as well.
@@ -59,12 +70,13 @@ export class Evaluator {
     const scope = { ...outer, depth: outer.depth + 1 };
     const [step, ...rest] = path;
     if (isList(expression) || isRecord(expression)) {
+      if (step === MEMBERS) return Object.values(expression).map((item) => this.value(item, path, scope));
       return step === undefined ? undefined : this.value(member(expression, step), rest, scope);
     }
     if (typeof expression !== 'string') return expression;
     const whole = /^\$\{([^{}]*)\}$/.exec(expression)?.[1];
     if (whole !== undefined) return this.term(whole.trim(), path, scope);
-    return step === undefined ? this.template(expression, scope) : undefined;
+    return step === undefined || step === MEMBERS ? this.template(expression, scope) : undefined;
   }
 
   private template(text: string, scope: Scope): string | undefined {
@@ -78,6 +90,9 @@ export class Evaluator {
   private term(text: string, path: Path, scope: Scope): unknown {
     const inner = HARMLESS_CALL.exec(text)?.[1];
     if (inner !== undefined) return this.term(inner.trim(), path, scope);
+    const collection = path[0] === MEMBERS ? COLLECTION.exec(text) : null;
+    if (collection)
+      return splitAtCommas(collection[1] ?? collection[2] ?? '').map((item) => this.term(item, path, scope));
     if (/^["\d]/.test(text)) return tryParseJson(text);
     const matches = [...text.matchAll(STEP)];
     if (matches.map(([whole]) => whole).join('') !== text) return undefined;
@@ -121,7 +136,7 @@ export class Evaluator {
 
   private variable(name: string, path: Path, { modules, depth }: Scope): unknown {
     const call = modules.at(-1);
-    if (!call) return [name, ...path].reduce(member, this.known.variables);
+    if (!call) return [name, ...path].reduce(pick, this.known.variables);
     const block = callOf(this.source, modules);
     const given = member(block, name) ?? moduleAt(this.source, modules).block('variable', name).default;
     return this.value(given, path, { modules: modules.slice(0, -1), block, key: call.key, depth });
@@ -147,4 +162,21 @@ function splitKey(block: Block, path: Path): [InstanceKey | undefined, Path] {
 
 function asText(value: unknown): string | undefined {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+}
+
+function pick(value: unknown, step: InstanceKey): unknown {
+  return step === MEMBERS ? value : member(value, step);
+}
+
+/** The items of an argument list. None when it is something else, as a `for` expression or `a] : [b` is. */
+function splitAtCommas(text: string): string[] {
+  const items = [''];
+  let depth = 0;
+  for (const [token] of text.matchAll(/"(?:[^"\\]|\\.)*"|(?:#|\/\/).*|\/\*[^]*?\*\/|[^]/g)) {
+    if ('(['.includes(token)) depth++;
+    if (')]'.includes(token) && --depth < 0) return [];
+    if (token === ',' && depth === 0) items.push('');
+    else if (!/^(#|\/[/*])/.test(token)) items.push(`${items.pop() ?? ''}${token}`);
+  }
+  return /^\s*for\s/.test(text) ? [] : items.map((item) => item.trim()).filter(Boolean);
 }

@@ -1,0 +1,57 @@
+import { changesAssociations, type PlanDetails, type Report, type ScramDetails } from './report.ts';
+
+/** What a command did or would do, in the one shape that the summary draws. All of it is plain text. */
+export interface WorkDone {
+  /** Riskiest first. */
+  counts: string;
+  note?: string;
+  rows: { action: string; subject: string }[];
+  diff?: string;
+}
+
+const RISKIEST_FIRST = [
+  'failed',
+  'delete',
+  'removed',
+  'replace',
+  'forget',
+  'update',
+  'create',
+  'added',
+  'import',
+  'move',
+  'unchanged',
+];
+
+export function workDone({ plan, scram }: Report): WorkDone | undefined {
+  const work = (plan && planned(plan)) ?? (scram && associations(scram));
+  const risk = ({ action }: WorkDone['rows'][number]): number => RISKIEST_FIRST.indexOf(action);
+  return work && { ...work, rows: work.rows.toSorted((a, b) => risk(a) - risk(b)) };
+}
+
+function planned({ changes, toAdd, toChange, toDestroy, resources, diff }: PlanDetails): WorkDone {
+  if (!changes) return { counts: 'No changes.', rows: [] };
+  return {
+    counts: `Plan: ${toDestroy} to destroy, ${toChange} to change, ${toAdd} to add.`,
+    rows: resources.map(({ action, address }) => ({ action, subject: address })),
+    diff,
+  };
+}
+
+function associations(scram: ScramDetails): WorkDone {
+  const rows = scram.secrets.map(({ outcome, arn }) => ({ action: outcome, subject: arn }));
+  const changed = changesAssociations(scram) && !scram.dryRun;
+  return {
+    counts: `${scram.dryRun ? 'Dry run, so nothing was changed. It would have' : 'Secrets'}: ${tally(rows)}.`,
+    note: changed ? 'Brokers can take up to 10 minutes to see a change.' : undefined,
+    rows,
+  };
+}
+
+function tally(rows: WorkDone['rows']): string {
+  const counts = RISKIEST_FIRST.flatMap((kind) => {
+    const count = rows.filter(({ action }) => action === kind).length;
+    return count > 0 ? `${count} ${kind}` : [];
+  });
+  return counts.join(', ') || 'none';
+}

@@ -1,0 +1,79 @@
+import { KafkaClient } from '@aws-sdk/client-kafka';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { ProxyAwareHandler } from '../identity/aws-http.ts';
+import { nameInSecretArn, parseArn, RANDOM_SUFFIX } from '../inputs/arn.ts';
+import { badInput } from '../inputs/reader.ts';
+import { problemWithSecret, type ScramRequest } from '../inputs/scram-request.ts';
+import { Halt } from '../report/finding.ts';
+import type { Run } from '../run.ts';
+import { CallFailed } from './aws-caller.ts';
+import { Cluster } from './cluster.ts';
+import { Ledger } from './ledger.ts';
+import { Reconciler, type Job } from './reconcile.ts';
+import { flawed } from './refusals.ts';
+import { Secrets } from './secrets.ts';
+
+export async function runScram(request: ScramRequest, run: Run): Promise<void> {
+  const { command, cluster, dryRun } = request;
+  // The SDK is bundled, so its notice about future releases is nothing that a user could act on.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+  // The SDK's own retries are off: they would be silent, and know nothing of the step's timeout.
+  const settings = { region: cluster.region, maxAttempts: 1, requestHandler: new ProxyAwareHandler() };
+  const ledger = new Ledger(run.log, dryRun);
+  const job: Job = {
+    associate: command === 'scram-associate',
+    dryRun,
+    cluster: new Cluster(new KafkaClient(settings), cluster.text, run),
+    secrets: new Secrets(new SecretsManagerClient(settings), run),
+    ledger,
+    run,
+  };
+  run.record.attempts = 1;
+  let wanted = request.secrets;
+  try {
+    const listed = await job.cluster.list();
+    wanted = await resolveNames(request, listed, job);
+    await new Reconciler(job).reconcile(wanted, listed);
+  } catch (error) {
+    if (!(error instanceof CallFailed) || wanted.length === 0) throw error;
+    for (const arn of wanted.filter((each) => !ledger.has(each))) ledger.fail(arn, error.finding);
+  } finally {
+    run.record.scram = { clusterArn: cluster.text, dryRun, secrets: ledger.secrets };
+  }
+  if (ledger.findings.length > 0) throw Halt.failed(...ledger.findings);
+}
+
+async function resolveNames(request: ScramRequest, listed: Set<string>, job: Job): Promise<string[]> {
+  const arns = new Set<string>();
+  for (const id of request.secrets) {
+    const arn = await resolve(id, listed, job);
+    if (arn) arns.add(arn);
+  }
+  const problems = [...arns].flatMap((arn) => problemWithSecret(arn, request.cluster) ?? []);
+  if (problems.length > 0)
+    throw badInput(...problems.map((each) => `${job.run.nameOf('secretArns')} ${each}`));
+  return [...arns];
+}
+
+/** A secret that has no ARN is settled here. */
+async function resolve(
+  id: string,
+  listed: Set<string>,
+  { secrets, ledger, associate }: Job,
+): Promise<string | undefined> {
+  const name = parseArn('secret', id)?.name;
+  if (name && RANDOM_SUFFIX.test(name)) return id;
+  try {
+    const arn = await secrets.arnOf(id);
+    if (arn) return arn;
+  } catch (error) {
+    if (!(error instanceof CallFailed)) throw error;
+    ledger.fail(id, error.finding);
+    return undefined;
+  }
+  // The association of a deleted secret may outlive it.
+  const leftOver = [...listed].find((arn) => nameInSecretArn(arn) === (name ?? id));
+  if (associate) ledger.fail(id, flawed('missing'));
+  else if (!leftOver) ledger.settle(id, 'unchanged');
+  return associate ? undefined : leftOver;
+}

@@ -1,0 +1,82 @@
+import { member, stringsIn } from '../../json.ts';
+import { parseAddress } from '../address.ts';
+import { destroys, effectiveChanges, type Change, type Plan } from '../plan/plan.ts';
+import { sameSecret } from '../secrets/secret-id.ts';
+import { Evaluator } from '../source/evaluate.ts';
+import type { Source } from '../source/module-source.ts';
+import { knownAttributes } from '../secrets/known-attributes.ts';
+import { Progress } from '../recovery/progress.ts';
+
+/** The resources that own a cluster's whole list of associations. */
+const EXCLUSIVE = ['aws_msk_scram_secret_association', 'awscc_msk_batch_scram_secret'];
+const CLUSTERS = ['aws_msk_cluster', 'awscc_msk_cluster'];
+const SECRETS = ['aws_secretsmanager_secret', 'awscc_secretsmanager_secret'];
+const LIST = 'secret_arn_list';
+
+/** What a change of an exclusive resource does to the associations on its cluster. */
+export interface Removal {
+  change: Change;
+  cluster: string;
+  /** The associations that are on the cluster now. */
+  live: string[];
+  /** The secrets that are shown to be ours, on the cluster or about to be. */
+  ours: string[];
+  /** Would go, and nothing shows them to be ours. */
+  strangers: string[];
+  /** Would go, and only the stored state speaks for them. */
+  onceStored: string[];
+  listIsUnknown: boolean;
+}
+
+export function exclusiveChanges(plan: Plan): Change[] {
+  return effectiveChanges(plan).filter(({ type }) => EXCLUSIVE.includes(type));
+}
+
+export function removalsIn(plan: Plan, source: Source, allowed: string[]): Removal[] {
+  const evaluator = new Evaluator(source, knownAttributes([plan], new Progress()));
+  const managed = [...plan.state.values()]
+    .filter(({ mode, type }) => mode === 'managed' && SECRETS.includes(type))
+    .flatMap(({ values }) => stringsIn([member(values, 'arn'), member(values, 'id')]));
+  const doomedClusters = plan.changes
+    .filter((change) => change.mode === 'managed' && CLUSTERS.includes(change.type) && destroys(change))
+    .map(({ before }) => member(before, 'arn'));
+
+  return exclusiveChanges(plan).flatMap((change) => {
+    const [cluster = ''] = stringsIn(member(change.before, 'cluster_arn'));
+    if ((change.action !== 'update' && !destroys(change)) || doomedClusters.includes(cluster)) return [];
+
+    const address = parseAddress(change.address);
+    const live = listIn(change.before);
+    const kept = listIn(change.after);
+    const proven = new Set([...kept, ...managed, ...(address ? evaluator.members(address, LIST) : [])]);
+    const unproven = live.filter(
+      (arn) => !proven.has(arn) && !allowed.some((each) => each === '*' || sameSecret(each, arn)),
+    );
+    // A destroy plan shows no drift, and an import has no stored state, so only a plain update can tell.
+    const arrivals =
+      change.action === 'update' && !change.importing ? arrivalsAt(plan, change.address) : live;
+    return {
+      change,
+      cluster,
+      live,
+      ours: [...new Set([...live.filter((arn) => proven.has(arn)), ...kept])],
+      strangers: unproven.filter((arn) => arrivals.includes(arn)),
+      onceStored: unproven.filter((arn) => !arrivals.includes(arn)),
+      listIsUnknown: member(change.afterUnknown, LIST) === true,
+    };
+  });
+}
+
+/** The associations that this plan's refresh found, and that the stored state does not hold. */
+export function arrivalsAt(plan: Plan, address?: string): string[] {
+  return plan.drift
+    .filter((drift) => EXCLUSIVE.includes(drift.type) && drift.address === (address ?? drift.address))
+    .flatMap(({ before, after }) => {
+      const stored = new Set(listIn(before));
+      return listIn(after).filter((arn) => !stored.has(arn));
+    });
+}
+
+function listIn(values: unknown): string[] {
+  return stringsIn(member(values, LIST));
+}
