@@ -6,7 +6,8 @@ branding:
   color: blue
 inputs:
   command:
-    description: What to run. One of `plan`, `apply`, `destroy`, `custom`, `scram-associate`, `scram-disassociate`.
+    description: What to run. One of `plan`, `apply`, `destroy`, `custom`, `scram-associate`,
+      `scram-disassociate`, `stack-deploy`, `stack-delete`, `stack-validate`, `stack-what-if`.
     required: true
   working-directory:
     description: The folder to run in. Files named in other inputs are relative to it.
@@ -14,7 +15,7 @@ inputs:
     default: .
   timeout:
     description: How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops
-      Terraform. By default, no limit for Terraform and `10m` for SCRAM.
+      Terraform. By default, no limit for Terraform, `10m` for SCRAM and `2h` for stacks.
     required: false
   report-file:
     description: Where to write the JSON report. By default, a temporary folder.
@@ -84,6 +85,95 @@ inputs:
     description: Show which associations would change, and change none.
     required: false
     default: "false"
+  stack-name:
+    description: The name of the deployment stack.
+    required: false
+  scope:
+    description: Where the stack lives. One of `resourceGroup`, `subscription`, `managementGroup`.
+    required: false
+    default: resourceGroup
+  resource-group-name:
+    description: The stack's resource group, for that scope.
+    required: false
+  management-group-id:
+    description: The stack's management group, for that scope.
+    required: false
+  location:
+    description: Where Azure keeps the stack itself. Needed at subscription and management group scope.
+    required: false
+  template-file:
+    description: An ARM JSON or `.bicep` file. A `.bicepparam` file brings its own.
+    required: false
+  parameters-file:
+    description: A JSON parameter file, or a `.bicepparam` file.
+    required: false
+  parameters:
+    description: A map of parameters in JSON or YAML, typed by the template. They win over the file.
+    required: false
+  action-on-unmanage:
+    description: What happens to what leaves the stack. `deleteAll` also deletes resource groups and management
+      groups. One of `detachAll`, `deleteResources`, `deleteAll`.
+    required: false
+  removed-secrets:
+    description: What happens to a Key Vault secret that leaves a stack which deletes. It is never purged. One of
+      `soft-delete`, `keep`.
+    required: false
+    default: soft-delete
+  deny-settings-mode:
+    description: What others may not do to the stack's resources. One of `none`, `denyDelete`, `denyWriteAndDelete`.
+    required: false
+    default: none
+  deny-settings-excluded-principals:
+    description: The object ids of principals that the deny settings leave out.
+    required: false
+  deny-settings-excluded-actions:
+    description: Management actions that the deny settings leave out.
+    required: false
+  deny-settings-apply-to-child-scopes:
+    description: Whether the deny settings also cover child resources.
+    required: false
+    default: "false"
+  tags:
+    description: "Tags for the stack itself: a map in JSON or YAML, or one `name=value` a line."
+    required: false
+  description:
+    description: A description of the stack.
+    required: false
+  bypass-stack-out-of-sync-error:
+    description: Go on although Azure doubts the stack's list of resources. Check that list first.
+    required: false
+    default: "false"
+  azure-client-id:
+    description: The default Azure identity, which signs in with the job's OIDC token. With no identity inputs,
+      the credentials in the environment are used.
+    required: false
+  azure-tenant-id:
+    description: The tenant of every Azure identity that does not give its own.
+    required: false
+  azure-subscription-id:
+    description: The default subscription. It wins over a service connection's.
+    required: false
+  azure-cloud:
+    description: The Azure cloud, also by its own name, such as `AzureUSGovernment`. By default a service
+      connection's, else `public`. One of `public`, `usgovernment`, `china`.
+    required: false
+  backend-client-id:
+    description: The identity for the `azurerm` backend, if it differs from the default one.
+    required: false
+  backend-tenant-id:
+    description: The tenant of the backend's identity, if it differs.
+    required: false
+  aws-role-arn:
+    description: "The default AWS identity: a role to assume with the job's OIDC token, or through the AWS service
+      connection."
+    required: false
+  aws-region:
+    description: The default AWS region. SCRAM commands use the cluster's.
+    required: false
+  identities:
+    description: More identities, as a YAML map from a label to `client-id` (with optional `tenant-id` and
+      `subscription-id`) or to `role-arn`. On Azure Pipelines each also has a `connection`.
+    required: false
 outputs:
   result:
     description: "`succeeded`, `recovered` (a guardrail had to act), `blocked` (a guardrail refused), `failed` or
@@ -93,7 +183,7 @@ outputs:
   attempts:
     description: Tries made, counting the first.
   changes:
-    description: "`true` when the plan changes anything, outputs included, or when an association changes."
+    description: "`true` when the plan or the what-if changes anything, outputs included, or when an association changes."
   to-add:
     description: How many resources the plan creates. A replacement counts here and as a destroy.
   to-change:
@@ -110,6 +200,14 @@ outputs:
     description: The secrets that needed no change, as a JSON array.
   failed-arns:
     description: The secrets that could not be changed, as a JSON array.
+  detached-ids:
+    description: The resources that left the stack without Azure deleting them, as a JSON array.
+  deleted-ids:
+    description: The resources that left the stack and that Azure deleted, as a JSON array.
+  soft-deleted-ids:
+    description: The detached Key Vault secrets that the step soft-deleted, as a JSON array.
+  still-live-ids:
+    description: The detached Key Vault secrets that are still in their vaults, as a JSON array.
   report-file:
     description: The full path of the JSON report.
 runs:

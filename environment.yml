@@ -12,3 +12,7 @@ dependencies:
   - flask-cors=6.0.2
   - act=0.2.87
   - actionlint=1.7.12
+  - terraform-provider-azurerm=4.74.0
+  - bicep=0.29.47
+  - kubelogin=0.2.16
+  - openssl=3

@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const SOURCE = 'tasks/apply-guard/src';
-const COMMAND_FOLDERS = ['terraform', 'scram'];
+const COMMAND_FOLDERS = ['terraform', 'scram', 'stack'];
 
 export default defineConfig(
   globalIgnores(['dist', '.tools']),

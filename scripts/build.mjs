@@ -35,6 +35,8 @@ await build({
   target: 'node20',
   // A fallback in hcl2json that only Node 14 reaches.
   external: ['performance'],
+  // Its default build loads its parts in a way that no bundler can follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   minifySyntax: true,
   minifyWhitespace: true,
   banner: { js: COMMONJS_GLOBALS },

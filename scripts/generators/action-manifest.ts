@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import manifest from '../../package.json' with { type: 'json' };
-import { INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
+import { PORTABLE_INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
 import { kebabCase } from '../../tasks/apply-guard/src/inputs/naming.ts';
 import { describe } from './describe.ts';
 
@@ -10,7 +10,7 @@ export function actionManifest(): string {
     description: manifest.description,
     branding: { icon: 'shield', color: 'blue' },
     inputs: Object.fromEntries(
-      INPUTS.map(([name, input]) => [
+      PORTABLE_INPUTS.map(([name, input]) => [
         kebabCase(name),
         { description: describe(input), required: name === 'command', default: input.default },
       ]),

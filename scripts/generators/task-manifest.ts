@@ -2,8 +2,22 @@ import manifest from '../../package.json' with { type: 'json' };
 import { COMMANDS, type Command } from '../../tasks/apply-guard/src/inputs/commands.ts';
 import { INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
 
-const WIDGETS = { line: 'string', lines: 'multiLine', checkbox: 'boolean', choice: 'pickList' };
-const GROUPS = { terraform: 'Terraform', guardrails: 'Guardrails', advanced: 'Advanced' };
+const WIDGETS = {
+  line: 'string',
+  lines: 'multiLine',
+  checkbox: 'boolean',
+  choice: 'pickList',
+  'azure-connection': 'connectedService:AzureRM',
+  'aws-connection': 'connectedService:AWS',
+};
+const GROUPS = {
+  terraform: 'Terraform',
+  guardrails: 'Guardrails',
+  stack: 'Stack settings',
+  identity: 'Identity',
+  identities: 'More identities',
+  advanced: 'Advanced',
+};
 
 function visibleFor(commands: readonly Command[]): string | undefined {
   const shown = COMMANDS.filter((command) => commands.includes(command));
@@ -32,7 +46,7 @@ export function taskManifest(): string {
     groups: Object.entries(GROUPS).map(([name, displayName]) => ({
       name,
       displayName,
-      isExpanded: name !== 'advanced',
+      isExpanded: name !== 'advanced' && name !== 'identities',
       visibleRule: visibleFor(INPUTS.flatMap(([, input]) => (input.group === name ? input.commands : []))),
     })),
     inputs: INPUTS.map(([name, input]) => ({

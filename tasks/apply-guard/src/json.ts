@@ -1,6 +1,7 @@
 import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
 
-const LONG_NUMBER = /[:,[]\s*-?[\d.]{16}/;
+const LONG_NUMBER = /(?:^|[:,[])\s*-?[\d.]{16}/;
+const LONGEST_SHOWN = 200;
 
 /** Terraform's numbers have any precision. The slower, exact parser runs only when one might be rounded. */
 export function parseJson(text: string): unknown {
@@ -18,6 +19,12 @@ export function tryParseJson(text: string): unknown {
 
 export function toJson(value: unknown, indent?: number): string {
   return stringify(value, null, indent) ?? 'null';
+}
+
+/** For a message. A long value is left out whole: half of a secret would no longer be recognised and hidden. */
+export function briefJson(value: unknown): string {
+  const text = toJson(value);
+  return text.length > LONGEST_SHOWN ? `(${text.length} characters)` : text;
 }
 
 export function isList(value: unknown): value is unknown[] {

@@ -1,4 +1,5 @@
-import type { InputNamer } from './inputs/definitions.ts';
+import type { Assertions } from './identity/assertions.ts';
+import type { InputNamer, OutputName } from './inputs/definitions.ts';
 import type { Log } from './report/log.ts';
 import type { RunRecord } from './report/record.ts';
 
@@ -14,4 +15,7 @@ export interface Run {
   /** The environment for child processes. */
   environment: NodeJS.ProcessEnv;
   nameOf: InputNamer;
+  assertions: Assertions;
+  /** Sets an output ahead of the report, so that it survives if the step is killed. */
+  publishEarly: (name: OutputName, value: string) => void;
 }

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Host } from './hosts/host.ts';
+import { Assertions } from './identity/assertions.ts';
 import { readRequest, type Request } from './inputs/request.ts';
 import { listenForCancel } from './process/cancellation.ts';
 import { Halt, messageOf } from './report/finding.ts';
@@ -33,6 +34,8 @@ async function runCommand(
     scratch: await mkdtemp(join(host.tempDirectory, 'apply-guard-')),
     environment: host.environment,
     nameOf: host.nameOf,
+    assertions: new Assertions(request.identities, shared.log),
+    publishEarly: (name, value) => host.setOutput({ name, value, sensitive: false }),
   };
   try {
     await dispatch(request, run);
@@ -50,6 +53,8 @@ async function dispatch(request: Request, run: Run): Promise<void> {
       return (await import('./terraform/commands.ts')).runTerraform(request, run);
     case 'scram':
       return (await import('./scram/commands.ts')).runScram(request, run);
+    case 'stack':
+      return (await import('./stack/commands.ts')).runStack(request, run);
   }
 }
 

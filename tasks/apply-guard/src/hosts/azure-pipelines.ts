@@ -1,19 +1,38 @@
 import { tmpdir } from 'node:os';
+import type { Connection } from '../identity/identities.ts';
 import { isGreen } from '../report/report.ts';
 import { runStep } from '../step.ts';
-import { withoutInputs, type Host } from './host.ts';
+import { withoutOwnSecrets, type Host } from './host.ts';
 
 // Loading the library empties the inputs, and its own getInput copies each value into the debug log.
 const given = { ...process.env };
 const { default: task } = await import('azure-pipelines-task-lib/task.js');
 
+/** The variables that start with `prefix`, by the rest of their names in lower case. Blank ones are left out. */
+function variablesUnder(prefix: string): Record<string, string | undefined> {
+  const found = Object.entries(given).filter(
+    ([name, value]) => value && name.toUpperCase().startsWith(prefix.toUpperCase()),
+  );
+  return Object.fromEntries(found.map(([name, value]) => [name.slice(prefix.length).toLowerCase(), value]));
+}
+
+function connection(id: string): Connection | undefined {
+  const scheme = variablesUnder('ENDPOINT_AUTH_SCHEME_')[id.toLowerCase()];
+  const parameters = variablesUnder(`ENDPOINT_AUTH_PARAMETER_${id}_`);
+  return scheme ? { scheme, parameters, data: variablesUnder(`ENDPOINT_DATA_${id}_`) } : undefined;
+}
+
+const jobToken = variablesUnder('ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_').accesstoken;
+
 const azurePipelines: Host = {
-  environment: withoutInputs(process.env),
+  environment: withoutOwnSecrets(process.env),
   sourceRoot: given.BUILD_SOURCESDIRECTORY ?? process.cwd(),
   tempDirectory: given.AGENT_TEMPDIRECTORY ?? tmpdir(),
   logStream: process.stdout,
   nameOf: (name) => name,
+  issuer: { protocol: 'azure-pipelines', url: given.SYSTEM_OIDCREQUESTURI, bearer: jobToken },
 
+  connection,
   readInput: (name) => given[`INPUT_${name.toUpperCase()}`],
   startGroup: (title) => process.stdout.write(`##[group]${title}\n`),
   endGroup: () => process.stdout.write('##[endgroup]\n'),
@@ -41,9 +60,13 @@ const azurePipelines: Host = {
   },
 
   // The exit code stays 0: the agent shows any other as a fault of the task itself.
-  finish({ result }) {
-    const red = result === 'cancelled' ? task.TaskResult.Cancelled : task.TaskResult.Failed;
-    task.setResult(isGreen(result) ? task.TaskResult.Succeeded : red, '');
+  finish({ result, findings }) {
+    const { Succeeded, SucceededWithIssues, Cancelled, Failed } = task.TaskResult;
+    const green = findings.some(({ reason }) => reason === 'secret-still-live')
+      ? SucceededWithIssues
+      : Succeeded;
+    const red = result === 'cancelled' ? Cancelled : Failed;
+    task.setResult(isGreen(result) ? green : red, '');
   },
 };
 

@@ -7,7 +7,7 @@ import { kebabCase } from '../inputs/naming.ts';
 import { toJson } from '../json.ts';
 import { isGreen, type Report } from '../report/report.ts';
 import { runStep } from '../step.ts';
-import type { Host } from './host.ts';
+import { githubIssuer, type Host } from './host.ts';
 
 function exitCode({ result, reason }: Report): number {
   if (isGreen(result)) return 0;
@@ -26,6 +26,7 @@ function terminal({ inputs, problems, json }: CommandLine): Host {
     logStream,
     nameOf: (name) => (name === 'command' ? name : `--${kebabCase(name)}`),
     inputProblems: problems,
+    issuer: githubIssuer(process.env),
 
     readInput: (name) => inputs.get(name),
     startGroup: (title) => logStream.write(`${title}\n`),

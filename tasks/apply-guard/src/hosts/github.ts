@@ -4,18 +4,19 @@ import { tmpdir } from 'node:os';
 import { kebabCase } from '../inputs/naming.ts';
 import { isGreen } from '../report/report.ts';
 import { runStep } from '../step.ts';
-import { withoutInputs, type Host } from './host.ts';
+import { githubIssuer, withoutOwnSecrets, type Host } from './host.ts';
 
 const { env } = process;
 
 const github: Host = {
-  environment: withoutInputs(env),
+  environment: withoutOwnSecrets(env),
   sourceRoot: env.GITHUB_WORKSPACE ?? process.cwd(),
   tempDirectory: env.RUNNER_TEMP ?? tmpdir(),
   logStream: process.stdout,
   nameOf: kebabCase,
+  issuer: githubIssuer(env),
 
-  readInput: (name) => core.getInput(kebabCase(name)),
+  readInput: (name) => core.getInput(kebabCase(name), { trimWhitespace: false }),
   startGroup: core.startGroup,
   endGroup: core.endGroup,
   mask: core.setSecret,

@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { Connection, Issuer } from '../identity/identities.ts';
 import type { InputNamer, InputName } from '../inputs/definitions.ts';
 import type { Report } from '../report/report.ts';
 
@@ -13,7 +14,10 @@ export interface Host {
   readonly nameOf: InputNamer;
   /** What was wrong with the inputs before any was parsed, such as an unknown flag. */
   readonly inputProblems?: string[];
+  readonly issuer: Issuer;
 
+  /** Only on a host that has service connections. */
+  connection?(id: string): Connection | undefined;
   readInput(name: InputName): string | undefined;
   startGroup(title: string): void;
   endGroup(): void;
@@ -39,7 +43,14 @@ export interface StepOutput {
   sensitive: boolean;
 }
 
-/** Inputs may hold secrets, and are no business of the programs that the step starts. */
-export function withoutInputs(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(environment).filter(([name]) => !name.startsWith('INPUT_')));
+/** Inputs may hold secrets. Neither they nor the runner's own token are any business of the programs that the step starts. */
+export function withoutOwnSecrets(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const own = /^(INPUT_|ACTIONS_RUNTIME_TOKEN$)/;
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => !own.test(name)));
+}
+
+/** Also for the CLI, which may run in a GitHub job. */
+export function githubIssuer(environment: NodeJS.ProcessEnv): Issuer {
+  const { ACTIONS_ID_TOKEN_REQUEST_URL: url, ACTIONS_ID_TOKEN_REQUEST_TOKEN: bearer } = environment;
+  return { protocol: 'github', url, bearer };
 }

@@ -1,4 +1,4 @@
-import { INPUTS, type InputName } from './definitions.ts';
+import { PORTABLE_INPUTS, type InputName } from './definitions.ts';
 import { kebabCase } from './naming.ts';
 
 export interface CommandLine {
@@ -10,7 +10,7 @@ export interface CommandLine {
 }
 
 const FLAGS = new Map(
-  INPUTS.map(([name, { type }]) => [`--${kebabCase(name)}`, { name, widget: type.widget }]),
+  PORTABLE_INPUTS.map(([name, { type }]) => [`--${kebabCase(name)}`, { name, widget: type.widget }]),
 );
 
 /** Node's own parseArgs cannot do this: `--args -upgrade` has a value that looks like a flag, and `--init` may have none. */

@@ -1,5 +1,5 @@
 import { COMMAND_HELP, COMMANDS } from './commands.ts';
-import { INPUTS } from './definitions.ts';
+import { PORTABLE_INPUTS } from './definitions.ts';
 import { kebabCase } from './naming.ts';
 
 const WRAP = /(.{1,88})(?: |$)/g;
@@ -11,7 +11,7 @@ export function helpText(typed?: string): string {
   const commands = (command ? [command] : COMMANDS).map(
     (each) => `  ${each.padEnd(width)}  ${COMMAND_HELP[each]}\n`,
   );
-  const flags = INPUTS.filter(
+  const flags = PORTABLE_INPUTS.filter(
     ([name, input]) => name !== 'command' && (!command || input.commands.includes(command)),
   ).map(([name, input]) =>
     entry(

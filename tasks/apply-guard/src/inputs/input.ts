@@ -4,7 +4,7 @@ import type { Command } from './commands.ts';
 export class InvalidValue extends Error {}
 
 export interface ValueType<Value> {
-  widget: 'line' | 'lines' | 'checkbox' | 'choice';
+  widget: 'line' | 'lines' | 'checkbox' | 'choice' | 'azure-connection' | 'aws-connection';
   /** What stands for the value in help text. */
   placeholder: string;
   choices?: readonly string[];
@@ -14,7 +14,7 @@ export interface ValueType<Value> {
 interface Description {
   label: string;
   help: string;
-  group?: 'terraform' | 'guardrails' | 'advanced';
+  group?: 'terraform' | 'guardrails' | 'stack' | 'identity' | 'identities' | 'advanced';
   commands: readonly Command[];
   /** Set where ignoring the input would do something other than the user meant. */
   refusedWith?: readonly Command[];
@@ -39,4 +39,9 @@ export function optional<Value>(type: ValueType<Value>, about: Description): Inp
 
 export function withDefault<Value>(type: ValueType<Value>, text: string, about: Description): Input<Value> {
   return { ...about, type, default: text || undefined, fallback: type.parse(text) };
+}
+
+/** Only Azure Pipelines has service connections. */
+export function isConnectionPicker({ type }: Input<unknown>): boolean {
+  return type.widget.endsWith('-connection');
 }

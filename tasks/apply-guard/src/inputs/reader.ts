@@ -5,7 +5,10 @@ import type { Command } from './commands.ts';
 import { INPUTS, type InputName, type InputNamer } from './definitions.ts';
 import { InvalidValue, type Input, type ValuesOf } from './input.ts';
 
-export type InputSource = Pick<Host, 'readInput' | 'nameOf' | 'inputProblems' | 'environment'>;
+export type InputSource = Pick<
+  Host,
+  'readInput' | 'nameOf' | 'inputProblems' | 'environment' | 'issuer' | 'connection'
+>;
 
 /** An input, or an environment variable that acts as one. */
 type Subject = InputName | { variable: string };
@@ -49,12 +52,13 @@ export class InputReader {
     });
   }
 
-  attempt<Value>(name: Subject, parse: () => Value): Value | undefined {
+  /** `part` names the piece of the input that is being parsed. */
+  attempt<Value>(name: Subject, parse: () => Value, part?: string): Value | undefined {
     try {
       return parse();
     } catch (error) {
       if (!(error instanceof InvalidValue)) throw error;
-      this.refuse(name, error.message);
+      this.refuse(name, part ? `${part} ${error.message}` : error.message);
       return undefined;
     }
   }
@@ -69,6 +73,10 @@ export class InputReader {
     this.problems.push(`${typeof subject === 'string' ? this.nameOf(subject) : subject.variable} ${problem}`);
   }
 
+  isSet(name: InputName): boolean {
+    return this.text(name) !== '';
+  }
+
   get refused(): boolean {
     return this.problems.length > 0;
   }
@@ -77,9 +85,13 @@ export class InputReader {
     return badInput(...this.problems);
   }
 
-  // trim() also removes a byte order mark.
+  // Indentation that all lines share goes first, or YAML would lose its shape.
   private text(name: InputName): string {
-    return this.source.readInput(name)?.trim() ?? '';
+    const text = this.source.readInput(name)?.replace(/^\uFEFF/, '') ?? '';
+    const indent = /^[ \t]*(?=\S)/m.exec(text)?.[0] ?? '';
+    const lines = text.split('\n');
+    const shared = lines.every((each) => each.startsWith(indent) || !each.trim());
+    return (shared ? lines.map((each) => each.slice(indent.length)).join('\n') : text).trim();
   }
 }
 

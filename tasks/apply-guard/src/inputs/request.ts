@@ -1,17 +1,20 @@
 import { resolve } from 'node:path';
+import type { Identities } from '../identity/identities.ts';
 import type { RunRecord } from '../report/record.ts';
-import { isOneOf, SCRAM_COMMANDS } from './commands.ts';
+import { isOneOf, SCRAM_COMMANDS, TERRAFORM_COMMANDS, type Command } from './commands.ts';
 import { COMMON_INPUTS } from './common.ts';
+import { readIdentities } from './identity-request.ts';
 import { InputReader, kindOf, type InputSource } from './reader.ts';
 import { readScramRequest, type ScramRequest } from './scram-request.ts';
+import type { StackRequest } from './stack-request.ts';
 import { readTerraformRequest, type TerraformRequest } from './terraform-request.ts';
 import { duration } from './value-types.ts';
 
-type CommandRequest = TerraformRequest | ScramRequest;
+type CommandRequest = TerraformRequest | ScramRequest | StackRequest;
 
-export type Request = { timeout: number } & CommandRequest;
+export type Request = { timeout: number; identities: Identities } & CommandRequest;
 
-const DEFAULT_TIMEOUT = { terraform: Infinity, scram: duration.parse('10m') };
+const DEFAULT_TIMEOUT = { terraform: Infinity, scram: duration.parse('10m'), stack: duration.parse('2h') };
 
 /** Turns a host's inputs into one checked request, or throws with everything that is wrong with them. */
 export async function readRequest(source: InputSource, record: RunRecord): Promise<Request> {
@@ -29,9 +32,20 @@ export async function readRequest(source: InputSource, record: RunRecord): Promi
   record.command = command;
   record.directory = directory;
   for (const finding of reader.unused(command)) record.warn(finding);
-  const request = isOneOf(SCRAM_COMMANDS, command)
-    ? readScramRequest(reader, command)
-    : await readTerraformRequest(reader, { command, directory, environment: source.environment });
+  const identities = await readIdentities(reader, command, source);
+  const request = await readForCommand(reader, command, directory, source.environment);
   if (!request || reader.refused) throw reader.refusal();
-  return { ...request, timeout: timeout ?? DEFAULT_TIMEOUT[request.kind] };
+  return { ...request, identities, timeout: timeout ?? DEFAULT_TIMEOUT[request.kind] };
+}
+
+async function readForCommand(
+  reader: InputReader,
+  command: Command,
+  directory: string,
+  environment: NodeJS.ProcessEnv,
+): Promise<CommandRequest | undefined> {
+  if (isOneOf(TERRAFORM_COMMANDS, command))
+    return readTerraformRequest(reader, { command, directory, environment });
+  if (isOneOf(SCRAM_COMMANDS, command)) return readScramRequest(reader, command);
+  return (await import('./stack-request.ts')).readStackRequest(reader, command, directory);
 }

@@ -47,6 +47,20 @@ export function shaped<Value>(
   };
 }
 
+export function matching(placeholder: string, expected: string, pattern: RegExp): ValueType<string> {
+  return shaped(placeholder, expected, (text) => (pattern.test(text) ? text : undefined));
+}
+
+export const GUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+export const guid = matching('id', 'a GUID', GUID);
+
+/** JSON or YAML that is parsed later, so that most runs do not load a parser for it. */
+export const yamlText: ValueType<string> = {
+  widget: 'lines',
+  placeholder: 'json|yaml',
+  parse: (text) => text,
+};
+
 export function isSecretId(text: string): boolean {
   return /^[\w/+=.@-]+$/.test(text) || parseArn('secret', text) !== undefined;
 }

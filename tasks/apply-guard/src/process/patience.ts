@@ -23,9 +23,9 @@ export class Patience {
     const left = deadline - Date.now();
     if (left <= atLeastMs) return false;
     const waitedMs = Math.min(left, Math.max(atLeastMs, delayBefore(++this.waits, BACKOFF)));
-    log.write(`${what} Trying again in ${inSeconds(waitedMs)}.`);
+    log.write(`${what} Asking again in ${inSeconds(waitedMs)}.`);
     await sleep(waitedMs, undefined, { signal: cancelled });
-    if (retrying) record.retries.push({ attempt: record.attempts++, reasons: [retrying], waitedMs });
+    if (retrying) record.retry([retrying], waitedMs);
     return true;
   }
 }

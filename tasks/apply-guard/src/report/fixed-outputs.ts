@@ -3,7 +3,7 @@ import { changesAssociations, type Report, type SecretOutcome } from './report.t
 
 /** The outputs that the manifests declare. One that the command does not have is undefined. */
 export function fixedOutputs(report: Report, reportFile: string): Record<OutputName, unknown> {
-  const { result, reason, attempts, plan, scram } = report;
+  const { result, reason, attempts, plan, scram, stack } = report;
   const arns = (wanted: SecretOutcome): string[] | undefined =>
     scram?.secrets.filter(({ outcome }) => outcome === wanted).map(({ arn }) => arn);
   return {
@@ -19,6 +19,10 @@ export function fixedOutputs(report: Report, reportFile: string): Record<OutputN
     removedArns: arns('removed'),
     unchangedArns: arns('unchanged'),
     failedArns: arns('failed'),
+    detachedIds: stack?.detached,
+    deletedIds: stack?.deleted,
+    softDeletedIds: stack?.softDeleted,
+    stillLiveIds: stack?.stillLive,
     reportFile,
   };
 }

@@ -1,16 +1,22 @@
 import { once } from 'node:events';
 import type { Host } from '../hosts/host.ts';
 import { inert, visible } from './inert.ts';
-import { Redactor } from './redactor.ts';
+import { Redactor, tracesOf } from './redactor.ts';
 
 /** The only way to the host's log. Nothing written here can show a known secret or act as a log command. */
 export class Log {
   private readonly redactor = new Redactor();
 
-  constructor(private readonly host: Pick<Host, 'logStream' | 'startGroup' | 'endGroup'>) {}
+  constructor(private readonly host: Pick<Host, 'logStream' | 'startGroup' | 'endGroup' | 'mask'>) {}
 
   hide(secrets: string[]): void {
     for (const secret of secrets) this.redactor.hide(secret);
+  }
+
+  /** For credentials: the host hides them too, also from the logs of later steps. */
+  mask(secrets: string[]): void {
+    this.hide(secrets);
+    for (const line of secrets.flatMap(tracesOf)) this.host.mask(line);
   }
 
   /** For the report and the summary. Secrets go first, while they are whole, and again once nothing can disguise them. */
@@ -18,6 +24,10 @@ export class Log {
     const redacted = this.redactor.redact(text);
     const shown = visible(redacted);
     return shown === redacted ? shown : this.redactor.redact(shown);
+  }
+
+  holdsSecret(text: string): boolean {
+    return this.redactor.redact(text) !== text;
   }
 
   write(text: string): void {

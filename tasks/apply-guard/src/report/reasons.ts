@@ -53,6 +53,34 @@ export const REASONS = {
     'The cluster is being created or deleted, or has failed. The step waits until `timeout`, unless `kafka:DescribeClusterV2` shows that waiting is of no use.',
   'msk-cluster-unusable':
     'The cluster does not exist, is serverless, or has SASL/SCRAM turned off. Check the ARN and its security settings.',
+  'stack-secret-detached':
+    'Key Vault secrets left a stack that deletes. Azure cannot delete those, so the step had them detached, and then soft-deleted them unless `removed-secrets` is `keep`. Nothing needs fixing.',
+  'stack-secret-recovered':
+    'A secret came back into the template while its name was soft-deleted. The step confirmed that in the vault, recovered the secret, and deployed once more. Its old versions are back too.',
+  'stack-secret-soft-deleted':
+    "A secret's name is held by a soft-deleted secret, which the step could not confirm or recover. Run the command that the message prints, and deploy again.",
+  'secret-still-live':
+    'A warning: a secret left the stack, but is still in its vault. The message names the missing role or firewall rule, or why deleting it is unsafe, and the command that finishes the job. A later run will not try again, as the stack has forgotten the secret.',
+  'stack-resource-detached':
+    'A warning: Azure cannot delete a resource that left the stack, and detached it. It still exists. Remove it by hand if it should go.',
+  'stack-deletion-failed':
+    'Azure could not delete what left the stack, and not all of it is a Key Vault secret, so the step detached nothing. Fix each listed error, often a lock, and run the step again.',
+  'stack-detach-mismatch':
+    'The detach pass did not drop exactly the secrets that were pending. The step deleted no secret. Check each resource that the message lists.',
+  'stack-deployment-failed':
+    'Azure could not deploy the template. The message has the innermost errors and the correlation id. Nothing was detached.',
+  'stack-out-of-sync':
+    "Azure doubts the stack's list of resources. Check that list, then run once with `bypass-stack-out-of-sync-error`.",
+  'stack-overtaken':
+    "Another run wrote to the stack during this one, so what the stack shows is no evidence about this run. The step detached and deleted nothing on it. Run one stack's deployments one at a time.",
+  'stack-busy':
+    'An operation on the stack had not ended by `timeout`, or when the step was cancelled. Azure carries on with it. Run the step again once it has ended.',
+  'template-invalid':
+    'Bicep could not compile a file, or Azure found the template or its parameters invalid. Nothing was changed.',
+  'oidc-token-unavailable':
+    'The CI system gave no OIDC token for an identity. On GitHub, add `permissions: id-token: write`. On Azure Pipelines, the job must reference the service connection.',
+  'federation-mismatch':
+    "The cloud does not trust the job's OIDC token. The message shows its issuer, subject and audience, which the federated credential or the trust policy must match exactly.",
   'service-busy':
     'A cloud service throttled a call, answered with a server error, or dropped the connection. The step retries until `timeout`.',
   'sign-in-failed': 'The step could not sign in to the cloud. The message names the identity and the cure.',

@@ -1,10 +1,12 @@
 import type { Finding, Halt } from './finding.ts';
+import type { Reason } from './reasons.ts';
 import type {
   PlanDetails,
   ReportedFinding,
   Result,
   Retry,
   ScramDetails,
+  StackDetails,
   TerraformDetails,
 } from './report.ts';
 
@@ -26,9 +28,11 @@ export class RunRecord {
   terraform?: TerraformDetails;
   plan?: PlanDetails;
   scram?: ScramDetails;
+  stack?: StackDetails;
   outputs: NamedOutput[] = [];
 
   private halted?: Halt;
+  private recoveredBy?: Reason;
   private readonly warnings = new Map<string, Finding>();
 
   /** Later plans and attempts repeat earlier findings, and each is kept once. */
@@ -36,16 +40,27 @@ export class RunRecord {
     this.warnings.set(identity(finding), finding);
   }
 
+  /** A guardrail acted without the need for another attempt. It decides the reason of a green run. */
+  recovered(finding: Finding): void {
+    this.warn(finding);
+    this.recoveredBy ??= finding.reason;
+  }
+
+  /** Ends the current attempt, and begins the next. */
+  retry(reasons: Reason[], waitedMs = 0): void {
+    this.retries.push({ attempt: this.attempts++, reasons, waitedMs });
+  }
+
   halt(halt: Halt): void {
     this.halted = halt;
   }
 
   get result(): Result {
-    return this.halted?.result ?? (this.retries.length > 0 ? 'recovered' : 'succeeded');
+    return this.halted?.result ?? (this.reason ? 'recovered' : 'succeeded');
   }
 
-  get reason(): Finding['reason'] | undefined {
-    return this.halted ? this.halted.findings[0]?.reason : this.retries[0]?.reasons[0];
+  get reason(): Reason | undefined {
+    return this.halted ? this.halted.findings[0]?.reason : (this.recoveredBy ?? this.retries[0]?.reasons[0]);
   }
 
   get findings(): ReportedFinding[] {

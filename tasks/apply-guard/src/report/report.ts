@@ -20,6 +20,7 @@ export interface Report {
   terraform?: TerraformDetails;
   plan?: PlanDetails;
   scram?: ScramDetails;
+  stack?: StackDetails;
   outputs: Record<string, { sensitive: true } | { sensitive: false; value: unknown }>;
 }
 
@@ -57,6 +58,16 @@ export interface ScramDetails {
   dryRun: boolean;
   /** `arn` is the name as it was given, when no such secret was found. */
   secrets: { arn: string; outcome: SecretOutcome; reason?: Reason }[];
+}
+
+export interface StackDetails {
+  id: string;
+  /** Of the last request that Azure accepted. */
+  correlationId?: string;
+  detached: string[];
+  deleted: string[];
+  softDeleted: string[];
+  stillLive: string[];
 }
 
 export function changesAssociations({ secrets }: ScramDetails): boolean {

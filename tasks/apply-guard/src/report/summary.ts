@@ -36,9 +36,10 @@ export function renderSummary(report: Report): string {
   return `${kept.join('\n\n')}\n`;
 }
 
-function context({ directory, terraform, scram, durationMs }: Report): string {
+function context({ directory, terraform, scram, stack, durationMs }: Report): string {
+  const subject = scram?.clusterArn ?? stack?.id ?? directory;
   return [
-    scram ? code(scram.clusterArn) : directory && code(directory),
+    subject && code(subject),
     terraform?.workspace && `workspace ${code(terraform.workspace)}`,
     terraform && text(`${terraform.product} ${terraform.version}`),
     inSeconds(durationMs),

@@ -1,4 +1,10 @@
-import { changesAssociations, type PlanDetails, type Report, type ScramDetails } from './report.ts';
+import {
+  changesAssociations,
+  type PlanDetails,
+  type Report,
+  type ScramDetails,
+  type StackDetails,
+} from './report.ts';
 
 /** What a command did or would do, in the one shape that the summary draws. All of it is plain text. */
 export interface WorkDone {
@@ -11,11 +17,18 @@ export interface WorkDone {
 
 const RISKIEST_FIRST = [
   'failed',
+  'still live',
   'delete',
+  'deleted',
+  'soft-delete',
+  'soft-deleted',
   'removed',
   'replace',
   'forget',
+  'detach',
+  'detached',
   'update',
+  'unsupported',
   'create',
   'added',
   'import',
@@ -23,8 +36,8 @@ const RISKIEST_FIRST = [
   'unchanged',
 ];
 
-export function workDone({ plan, scram }: Report): WorkDone | undefined {
-  const work = (plan && planned(plan)) ?? (scram && associations(scram));
+export function workDone({ plan, scram, stack }: Report): WorkDone | undefined {
+  const work = (plan && planned(plan)) ?? (scram && associations(scram)) ?? (stack && departures(stack));
   const risk = ({ action }: WorkDone['rows'][number]): number => RISKIEST_FIRST.indexOf(action);
   return work && { ...work, rows: work.rows.toSorted((a, b) => risk(a) - risk(b)) };
 }
@@ -46,6 +59,17 @@ function associations(scram: ScramDetails): WorkDone {
     note: changed ? 'Brokers can take up to 10 minutes to see a change.' : undefined,
     rows,
   };
+}
+
+function departures({ deleted, detached, softDeleted, stillLive }: StackDetails): WorkDone | undefined {
+  const secrets = new Set([...softDeleted, ...stillLive]);
+  const rows = Object.entries({
+    deleted,
+    'soft-deleted': softDeleted,
+    'still live': stillLive,
+    detached: detached.filter((id) => !secrets.has(id)),
+  }).flatMap(([action, ids]) => ids.map((subject) => ({ action, subject })));
+  return rows.length > 0 ? { counts: `Left the stack: ${tally(rows)}.`, rows } : undefined;
 }
 
 function tally(rows: WorkDone['rows']): string {

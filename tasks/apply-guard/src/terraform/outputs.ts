@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { stringsIn, toJson, tryParseJson } from '../json.ts';
+import { tryParseJson } from '../json.ts';
 import { Halt } from '../report/finding.ts';
+import { recordOutputs } from '../report/record-outputs.ts';
 import type { Session } from './session.ts';
 
 const outputsSchema = z.record(z.string(), z.object({ sensitive: z.boolean(), value: z.unknown() }));
 
 /** Reads the root module's outputs into the record, and lists them in the log as Terraform does. */
 export async function collectOutputs(session: Session): Promise<void> {
-  const { log, record } = session.run;
   const { ok, errors, stdout } = await session.terraform.capture({ args: ['output', '-json', '-no-color'] });
   if (!ok) throw await session.failure(errors, 'setup');
   // Some warnings come on stdout, ahead of the document.
@@ -20,10 +20,8 @@ export async function collectOutputs(session: Session): Promise<void> {
     });
   }
 
-  record.outputs = Object.entries(outputs).map(([name, output]) => ({ name, ...output }));
-  log.hide(record.outputs.flatMap(({ sensitive, value }) => (sensitive ? stringsIn(value) : [])));
-  const lines = record.outputs.map(
-    ({ name, sensitive, value }) => `${name} = ${sensitive ? '<sensitive>' : toJson(value, 2)}`,
+  recordOutputs(
+    Object.entries(outputs).map(([name, output]) => ({ name, ...output })),
+    session.run,
   );
-  if (lines.length > 0) log.write(`\nOutputs:\n\n${lines.join('\n')}`);
 }

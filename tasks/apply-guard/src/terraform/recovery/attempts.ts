@@ -29,7 +29,7 @@ export class Attempts {
     for (const { title } of findings) log.write(`  ${title}`);
     log.write(`Going on in ${inSeconds(waitedMs)}.\n`);
     await sleep(waitedMs, undefined, { signal: cancelled });
-    record.retries.push({ attempt: record.attempts++, reasons, waitedMs });
+    record.retry(reasons, waitedMs);
   }
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isList, isRecord, member, toJson } from '../../json.ts';
+import { briefJson, isList, isRecord, member } from '../../json.ts';
 import type { Change } from '../plan/plan.ts';
 import { holdsMark } from '../plan/sensitive.ts';
 
@@ -8,8 +8,6 @@ interface Part {
   unknown: unknown;
   sensitive: unknown;
 }
-
-const LONGEST_SHOWN = 200;
 
 /** Each value that the approved change knew and the later one does not share, as `path: before → after`. */
 export function valueDifferences(approved: Change, later: Change): string[] {
@@ -75,8 +73,5 @@ function pairUp(approved: Part[], later: Part[]): boolean {
 }
 
 function show({ value, unknown }: Part): string {
-  if (unknown === true) return '(known after apply)';
-  const text = toJson(value);
-  // Cutting could leave half of a secret, which the log would no longer recognise.
-  return text.length > LONGEST_SHOWN ? `(${text.length} characters)` : text;
+  return unknown === true ? '(known after apply)' : briefJson(value);
 }

@@ -1,0 +1,174 @@
+import { randomUUID } from 'node:crypto';
+import { isOk, isPassing, retryAfterMs, type HttpAnswer } from '../../http.ts';
+import type { StackRequest } from '../../inputs/stack-request.ts';
+import { member, stringsIn } from '../../json.ts';
+import { Patience } from '../../process/patience.ts';
+import { Halt } from '../../report/finding.ts';
+import type { StackDetails } from '../../report/report.ts';
+import type { Run } from '../../run.ts';
+import type { PassResult } from '../decisions.ts';
+import { overtaken, stillBusy } from '../findings.ts';
+import { unique } from '../resource-id.ts';
+import type { Deployment } from '../templates/load.ts';
+import { describePassing, errorOf, Refusal, type Arm, type Ending } from './client.ts';
+import { correlationIdIn, hasCode, isOutOfSync } from './errors.ts';
+import { hasEnded, idsOf, parseStack, type Stack } from './model.ts';
+import { apiVersion, deleteQuery, STABLE_API, stackBody, type Action, type Pass } from './stack-body.ts';
+
+/** Any other 404, such as for the subscription, says nothing about the stack. */
+const ABSENT = /^(DeploymentStack\w*|Resource|ResourceGroup)NotFound$/i;
+
+export interface Target {
+  path: string;
+  request: StackRequest;
+  details: StackDetails;
+  /** Absent when the stack is to be deleted. */
+  deployment?: Deployment;
+}
+
+/** Deploys or deletes one stack, and knows which results are its own. It decides nothing about resources. */
+export class StackWriter {
+  /** What the stack has held since this run first wrote to it. A deleted stack leaves nothing else to read. */
+  held: string[] = [];
+  /** Whether Azure may be working on a request of this run. */
+  inFlight = false;
+  private written = false;
+  private nativeRefused = false;
+  private readonly ownIds = new Set<string>();
+
+  constructor(
+    private readonly arm: Arm,
+    private readonly target: Target,
+    private readonly run: Run,
+  ) {}
+
+  /** With the native option where that is served. An answer that echoes the option proves nothing. */
+  async writeAsAsked(action: Action): Promise<PassResult> {
+    if (action === 'detachAll' || this.nativeRefused) return this.write({ action, native: false });
+    try {
+      return await this.write({ action, native: true });
+    } catch (error) {
+      if (!(error instanceof Refusal) || this.inFlight || !mayBeTheVersion(error)) throw error;
+      this.run.log.write(
+        `Azure refused the newer API (${error.error?.code ?? error.status}). Using ${STABLE_API}.`,
+      );
+      this.nativeRefused = true;
+      return this.writeAsAsked(action);
+    }
+  }
+
+  /** Drops all that is pending, so it is sent only while the stack still shows this run's own result. */
+  detachPending(): Promise<PassResult> {
+    return this.write({ action: 'detachAll', native: false }, true);
+  }
+
+  private async write(pass: Pass, onlyIfOwn = false): Promise<PassResult> {
+    const { run, target } = this;
+    const patience = new Patience(run);
+    const correlationId = randomUUID();
+    for (;;) {
+      const before = await this.readWhenIdle();
+      if (sameId(before?.correlationId, correlationId)) return this.resultOf(before);
+      if (!before && !target.deployment) return this.resultOf(before);
+      if (onlyIfOwn && !this.isOwn(before)) throw Halt.failed(overtaken(before));
+      this.held = unique([...(this.written ? this.held : []), ...idsOf(before?.resources ?? [])]);
+
+      const answer = await this.send(pass, correlationId);
+      if (isOk(answer)) {
+        // A delete may leave the stack's id as it was, which then shows that no other run came between.
+        if (!target.deployment) this.own(before?.correlationId);
+        return this.finish(answer, correlationId);
+      }
+      const busy = hasCode(errorOf(answer), 'DeploymentStackInNonTerminalState');
+      // A write that got no clear answer may have started, so the stack is read before it is sent again.
+      this.inFlight = isPassing(answer) && answer.status !== 429;
+      this.written ||= this.inFlight;
+      if (this.inFlight) this.own(correlationId);
+      if (!busy && !isPassing(answer)) throw new Refusal(answer, run);
+      const what = busy ? 'Another operation has begun on the stack.' : describePassing(answer);
+      if (
+        !(await patience.wait(what, {
+          atLeastMs: retryAfterMs(answer),
+          retrying: busy ? undefined : 'service-busy',
+        }))
+      ) {
+        throw busy ? Halt.failed(stillBusy('busy', run.nameOf)) : new Refusal(answer, run);
+      }
+    }
+  }
+
+  private send(pass: Pass, correlationId: string): Promise<HttpAnswer> {
+    const { path, request, deployment } = this.target;
+    const url = `${path}?api-version=${apiVersion(pass)}`;
+    const headers = { 'x-ms-correlation-request-id': correlationId };
+    const body = deployment && stackBody(request, deployment, pass);
+    this.run.log.write(`${body ? 'Deploying' : 'Deleting'} the stack, with ${pass.action}.`);
+    this.inFlight = true;
+    return body
+      ? this.arm.send('PUT', url, body, headers)
+      : this.arm.send('DELETE', url + deleteQuery(request, pass), undefined, headers);
+  }
+
+  private async finish(accepted: HttpAnswer, sentId: string): Promise<PassResult> {
+    const inBody = stringsIn(member(member(accepted.body, 'properties'), 'correlationId'));
+    const ids = [...inBody, accepted.header('x-ms-correlation-request-id') ?? sentId];
+    for (const id of [sentId, ...ids]) this.own(id);
+    this.target.details.correlationId = ids[0];
+    this.written = true;
+
+    const ending = await this.arm.follow(accepted);
+    this.own(correlationIdIn(ending.error));
+    if (ending.succeeded && !this.target.deployment) return this.resultOf(undefined);
+    let stack = await this.read();
+    if (stack && this.isOwn(stack) && !hasEnded(stack.provisioningState)) stack = await this.readWhenIdle();
+    return this.resultOf(stack, ending);
+  }
+
+  private resultOf(stack: Stack | undefined, ending?: Ending): PassResult {
+    this.inFlight = false;
+    if (!stack && !this.target.deployment) return { succeeded: true };
+    // Azure may refuse a run before it touches the stack.
+    if (!this.isOwn(stack) && isOutOfSync(ending?.error)) return { succeeded: false, error: ending?.error };
+    if (!stack || !this.isOwn(stack)) throw Halt.failed(overtaken(stack, ending));
+    const succeeded =
+      !!this.target.deployment && stack.provisioningState === 'succeeded' && ending?.succeeded !== false;
+    return { succeeded, stack, error: ending?.error ?? stack.error };
+  }
+
+  private async read(): Promise<Stack | undefined> {
+    const answer = await this.arm.ask('GET', `${this.target.path}?api-version=${STABLE_API}`);
+    if (answer.status === 404 && ABSENT.test(errorOf(answer)?.code ?? '')) return undefined;
+    if (!isOk(answer)) throw new Refusal(answer, this.run);
+    return parseStack(answer.body);
+  }
+
+  private async readWhenIdle(): Promise<Stack | undefined> {
+    const patience = new Patience(this.run);
+    for (;;) {
+      const stack = await this.read();
+      if (!stack || hasEnded(stack.provisioningState)) return stack;
+      if (!(await patience.wait(`The stack is busy (${stack.provisioningState}).`))) {
+        throw Halt.failed(stillBusy(stack.provisioningState, this.run.nameOf));
+      }
+    }
+  }
+
+  private own(id: string | undefined): void {
+    if (id) this.ownIds.add(id);
+  }
+
+  private isOwn(stack: Stack | undefined): boolean {
+    return [...this.ownIds].some((id) => sameId(stack?.correlationId, id));
+  }
+}
+
+/** Which code a cloud refuses a version with is not known. Trying the older one is harmless, as nothing has started. */
+function mayBeTheVersion({ status, error }: Refusal): boolean {
+  return status >= 400 && ![401, 403, 429].includes(status) && !isOutOfSync(error);
+}
+
+/** Azure writes these with and without hyphens. */
+function sameId(one: string | undefined, other: string): boolean {
+  const plain = (id: string): string => id.replaceAll('-', '').toLowerCase();
+  return one !== undefined && plain(one) === plain(other);
+}

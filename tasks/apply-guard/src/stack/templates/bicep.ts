@@ -1,0 +1,56 @@
+import { getExecOutput } from '@actions/exec';
+import { which } from '@actions/io';
+import { badInput } from '../../inputs/reader.ts';
+import { Halt, type Finding } from '../../report/finding.ts';
+import type { Run } from '../../run.ts';
+
+const PROBLEM = /^(?:\w+: )?(.+?)\((\d+),\d+\) : (Error|Warning) ([\w-]+): (.*)$/gm;
+
+/** Compiles a file with `bicep`, else with `az bicep`, and returns the JSON that it prints. */
+export async function compile(
+  verb: 'build' | 'build-params',
+  file: string,
+  run: Run,
+  extra: NodeJS.ProcessEnv = {},
+): Promise<string> {
+  const [program, ...args] = await commandFor(verb, file, run);
+  const env = { ...run.environment, AZURE_BICEP_CHECK_VERSION: 'false', ...extra } as Record<string, string>;
+  const options = { env, silent: true, ignoreReturnCode: true, input: Buffer.alloc(0) };
+  const { exitCode, stdout, stderr } = await getExecOutput(`"${program}"`, args, options);
+  run.cancelled.throwIfAborted();
+  if (exitCode !== 0) throw Halt.failed(...errorsIn(stderr, file));
+  if (stderr.trim()) run.log.write(stderr.trim());
+  // `az` prints ahead of the document when it installs Bicep.
+  return stdout.slice(Math.max(0, stdout.search(/^\{/m)));
+}
+
+async function commandFor(verb: string, file: string, { nameOf }: Run): Promise<[string, ...string[]]> {
+  const bicep = await which('bicep');
+  if (bicep) return [bicep, verb, file, '--stdout'];
+  const az = await which('az');
+  if (az) return [az, 'bicep', verb, '--file', file, '--stdout'];
+  const input = nameOf(verb === 'build' ? 'templateFile' : 'parametersFile');
+  throw badInput(
+    `${input} needs Bicep, but neither bicep nor az is on PATH. Install one in an earlier step.`,
+  );
+}
+
+function errorsIn(stderr: string, compiled: string): Finding[] {
+  const located = [...stderr.matchAll(PROBLEM)]
+    .filter(([, , , severity]) => severity === 'Error')
+    .map(([, file, line, , code = '', message = '']): Finding => ({
+      reason: 'template-invalid',
+      title: `Bicep error ${code}`,
+      cause: message.trim(),
+      place: { file, line: Number(line) },
+    }));
+  if (located.length > 0) return located;
+  return [
+    {
+      reason: 'template-invalid',
+      title: 'Bicep could not compile the file',
+      cause: stderr.trim(),
+      place: { file: compiled },
+    },
+  ];
+}

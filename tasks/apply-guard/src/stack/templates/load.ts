@@ -1,0 +1,95 @@
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { InputName } from '../../inputs/definitions.ts';
+import { InvalidValue } from '../../inputs/input.ts';
+import { badInput } from '../../inputs/reader.ts';
+import { isBicepParameters, type StackRequest } from '../../inputs/stack-request.ts';
+import { member, toJson, tryParseJson } from '../../json.ts';
+import type { Run } from '../../run.ts';
+import { decode, parseArmJson } from './arm-json.ts';
+import { compile } from './bicep.ts';
+import { inlineParameters, missingParameters, parametersInFile, type Parameters } from './parameters.ts';
+import { field, Template } from './template.ts';
+
+/** Azure takes 4 MB, but comments, indentation and UTF-16 do not count towards that. */
+const LARGEST_FILE_MB = 32;
+
+export interface Deployment {
+  template: Template;
+  parameters: Parameters;
+}
+
+/** Compiles and reads the template and its parameters, and masks the secure ones. */
+export async function loadDeployment(request: StackRequest, run: Run): Promise<Deployment> {
+  const { parametersFile } = request;
+  const read = <Value>(input: InputName, parse: () => Value): Value => {
+    try {
+      return parse();
+    } catch (error) {
+      throw error instanceof InvalidValue ? badInput(`${run.nameOf(input)} ${error.message}`) : error;
+    }
+  };
+
+  const bicepParameters = isBicepParameters(parametersFile) ? parametersFile : undefined;
+  const templateFile = bicepParameters
+    ? read('parametersFile', () => templateUsedBy(bicepParameters, request))
+    : (request.templateFile ?? '');
+  const compiled = /\.bicep$/i.test(templateFile) ? await compile('build', templateFile, run) : undefined;
+  const template = read('templateFile', () => new Template(parseArmJson(compiled ?? textOf(templateFile))));
+  const inline = masked(
+    read('parameters', () => inlineParameters(request.parameters, template)),
+    template,
+    run,
+  );
+
+  const built = bicepParameters && (await compileParameters(bicepParameters, inline, run));
+  const inFile = parametersFile
+    ? read('parametersFile', () => parametersInFile(parseArmJson(built ?? textOf(parametersFile)), template))
+    : {};
+  const parameters = { ...masked(inFile, template, run), ...inline };
+  const missing = missingParameters(parameters, template);
+  if (missing.length > 0) {
+    throw badInput(
+      `The template needs a value for ${missing.join(', ')}. Give one in ${run.nameOf('parameters')} or ${run.nameOf('parametersFile')}.`,
+    );
+  }
+  return { template, parameters };
+}
+
+function textOf(path: string): string {
+  if (statSync(path).size > LARGEST_FILE_MB * 1024 * 1024)
+    throw new InvalidValue(`is larger than ${LARGEST_FILE_MB} MB.`);
+  return decode(readFileSync(path));
+}
+
+/** The template is needed first: it types the inline values that the parameter file is compiled with. */
+function templateUsedBy(parametersFile: string, { templateFile }: StackRequest): string {
+  const code = textOf(parametersFile).replace(/^\s*\/\*[^]*?\*\//gm, '');
+  const used = /^\s*using\s+'([^']+)'/m.exec(code)?.[1];
+  if (!used && templateFile) return templateFile;
+  if (!used || /^(br|ts)[:/]/.test(used))
+    throw new InvalidValue('must name a template in this repository, as in "using \'main.bicep\'".');
+  const path = resolve(dirname(parametersFile), used);
+  if (templateFile && templateFile !== path)
+    throw new InvalidValue(`uses ${path}, but the template given is ${templateFile}.`);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw new InvalidValue(`uses ${path}, but there is no such file.`);
+  return path;
+}
+
+/** Bicep is given the inline values, since it refuses a file that leaves a parameter out, and others may depend on them. */
+async function compileParameters(file: string, inline: Parameters, run: Run): Promise<string> {
+  const values = Object.entries(inline).flatMap(([name, given]) =>
+    'value' in given ? [[name, given.value] as const] : [],
+  );
+  const overrides =
+    values.length > 0 ? { BICEP_PARAMETERS_OVERRIDES: toJson(Object.fromEntries(values)) } : {};
+  return String(member(tryParseJson(await compile('build-params', file, run, overrides)), 'parametersJson'));
+}
+
+function masked(parameters: Parameters, template: Template, { log }: Run): Parameters {
+  for (const { name, definition } of template.parameters) {
+    log.mask(template.secureStrings(definition, field(member(parameters, name), 'value')));
+  }
+  return parameters;
+}
