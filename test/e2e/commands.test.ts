@@ -237,3 +237,29 @@ test('falls back to tofu when there is no terraform', async () => {
   const run = await infra.guard(['apply'], { env: { PATH: dirname(onlyTofu) } });
   expect(run).toMatchObject({ result: 'succeeded', terraform: { product: 'OpenTofu' } });
 });
+
+test('a variable file that does not parse fails the run, where a plain plan goes on with the defaults', async () => {
+  const main = 'variable "n" { default = 0 }\nresource "terraform_data" "app" { count = var.n }';
+  const infra = new Project({ 'main.tf': main, 'bad.vars': 'n = 2, # hunter2\nx = 1\n' });
+  await infra.plainApply('-var=n=2');
+  expect(await infra.terraform('plan', '-var-file=bad.vars')).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('2 to destroy'),
+  });
+  const run = await infra.guard(['apply', '--var-files', 'bad.vars']);
+  expect(run.findings).toMatchObject([{ reason: 'terraform-error', place: { file: 'bad.vars' } }]);
+  expect([run.everything.includes('hunter2'), infra.resources()]).toEqual([false, ['terraform_data.app']]);
+  expect(await infra.guard(['custom', '--args', 'plan', '--var-files', 'bad.vars'])).toMatchObject({
+    result: 'failed',
+  });
+});
+
+test('OpenTofu gets its variables for the backend too, and a selected workspace is named', async () => {
+  const main = `variable "file" {}\nterraform {\n backend "local" { path = var.file }\n}\noutput "file" { value = var.file }`;
+  const infra = new Project({ 'main.tf': main }, { stack: OPENTOFU });
+  const variables = ['--variables', 'file=mine.tfstate'];
+  expect((await infra.guard(['apply', ...variables])).outputs.file.value).toBe('mine.tfstate');
+  expect(infra.has('mine.tfstate')).toBe(true);
+  await infra.guard(['plan', ...variables, '--workspace', 'prod']);
+  expect((await infra.guard(['plan', ...variables])).terraform.workspace).toBe('prod');
+});

@@ -272,3 +272,10 @@ test("takes an earlier step's list on both hosts, and gives lists back", async (
   });
   expect(task).toMatchObject({ result: 'Succeeded', outputs: { removedArns: `["${B}"]` } });
 });
+
+test('disassociating finds a secret by a partial ARN that looks whole, and by the name of one that was made anew', async () => {
+  const [orders, old] = ['team-orders', 'old'].map(secretArn);
+  const { cluster, disassociate } = await setUp(THEIRS, orders, old);
+  await disassociate([orders.slice(0, -7), 'AmazonMSK_old']);
+  expect([...cluster.associated]).toEqual([THEIRS]);
+});

@@ -18,6 +18,7 @@ test.each([
     'assume_role={role_arn="r",session_name="s"}',
     ['assume_role={role_arn="r",session_name="s"}'],
   ],
+  ['backendConfig', 'key = "prod.tfstate"', ['key=prod.tfstate']],
   ['backendConfig', 'hosts=a,b', ['hosts=a,b']],
   ['retryOn', 'a{1,3}\n[45]03', [/a{1,3}/i, /[45]03/i]],
   ['lockTimeout', '90', 90_000],

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Log } from '../../../tasks/apply-guard/src/report/log.ts';
 import { code, codeBlock, text } from '../../../tasks/apply-guard/src/report/markdown.ts';
+import { Redactor } from '../../../tasks/apply-guard/src/report/redactor.ts';
 import { renderSummary } from '../../../tasks/apply-guard/src/report/summary.ts';
 
 function logged(content, secrets = []) {
@@ -75,4 +76,15 @@ test("a summary stays under GitHub's limit, and says that it was cut", () => {
   });
   expect(Buffer.byteLength(summary)).toBeLessThan(1024 * 1024);
   expect(summary).toContain('was cut to fit');
+});
+
+test("a user name inside a JSON secret stays readable only if it is part of the secret's own name", () => {
+  const redactor = new Redactor();
+  redactor.spare(['AmazonMSK_team-orders']);
+  redactor.hide('{"username":"team-orders","password":"team-or"}');
+  expect(redactor.redact('team-or')).toBe('***');
+  const other = new Redactor();
+  other.spare(['AmazonMSK_orders']);
+  other.hide('{"username":"orders","password":"hunter2"}');
+  expect(other.redact('AmazonMSK_orders hunter2')).toBe('AmazonMSK_orders ***');
 });

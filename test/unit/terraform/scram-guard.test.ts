@@ -110,3 +110,9 @@ test('the migration has one removed block for all instances, and imports only wh
   ]);
   expect(finding.fix.code.match(/^resource/gm)).toHaveLength(4);
 });
+
+test('a refresh alone may not store strangers, which the next update would take for ours', () => {
+  const refresh = planOf([], { drift: arrived() });
+  expect(verdicts(refresh)).toEqual([['blocks', THEIRS]]);
+  expect(verdicts(refresh, { allowed: [THEIRS] })).toEqual([]);
+});

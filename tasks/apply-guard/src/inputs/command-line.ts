@@ -1,3 +1,4 @@
+import { COMMAND_HELP } from './commands.ts';
 import { PORTABLE_INPUTS, type InputName } from './definitions.ts';
 import { kebabCase } from './naming.ts';
 
@@ -51,6 +52,7 @@ function isSwitch(flag: string): boolean {
 function takeValue(flag: string, queue: string[]): string | undefined {
   const [next = '--json'] = queue;
   const nextIsFlag = next === '--json' || FLAGS.has(next.split('=')[0] ?? '');
-  if (isSwitch(flag)) return next.startsWith('-') ? 'true' : queue.shift();
+  if (isSwitch(flag))
+    return next.startsWith('-') || Object.hasOwn(COMMAND_HELP, next) ? 'true' : queue.shift();
   return nextIsFlag ? undefined : queue.shift();
 }

@@ -31,7 +31,7 @@ export class InputReader {
     const values = INPUTS.filter(([name]) => name in inputs).map(([name, input]) => {
       if (command && !input.commands.includes(command)) return [name, input.fallback];
       const text = this.text(name);
-      if (!text && input.required) this.refuse(name, `is required. ${requirement(input)}`);
+      if (/^[\s,]*$/.test(text) && input.required) this.refuse(name, `is required. ${requirement(input)}`);
       return [name, (text ? this.attempt(name, () => input.type.parse(text)) : undefined) ?? input.fallback];
     });
     return Object.fromEntries(values) as ValuesOf<Inputs>;

@@ -23,7 +23,9 @@ function assignment(item: string, position: number): string {
 }
 
 function backendSetting(item: string, position: number): string {
-  return refuseUnexpanded(item).includes('=') ? assignment(item, position) : item;
+  if (!refuseUnexpanded(item).includes('=') && !/:\s/.test(item)) return item;
+  // Terraform would keep the quotes of a line copied from HCL, and silently use another state.
+  return assignment(item, position).replace(/^([^=]+=)"([^"\\]*)"$/, '$1$2');
 }
 
 /** Commas separate backend settings, unless they could be part of a value. */

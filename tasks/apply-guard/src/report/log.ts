@@ -9,14 +9,16 @@ export class Log {
 
   constructor(private readonly host: Pick<Host, 'logStream' | 'startGroup' | 'endGroup' | 'mask'>) {}
 
-  hide(secrets: string[]): void {
+  /** `publicNames` are shown anyway, so a part of them that also occurs inside a JSON secret stays readable. */
+  hide(secrets: string[], publicNames: string[] = []): void {
+    this.redactor.spare(publicNames);
     for (const secret of secrets) this.redactor.hide(secret);
   }
 
   /** For credentials: the host hides them too, also from the logs of later steps. */
   mask(secrets: string[]): void {
     this.hide(secrets);
-    for (const line of secrets.flatMap(tracesOf)) this.host.mask(line);
+    for (const line of secrets.flatMap((secret) => tracesOf(secret))) this.host.mask(line);
   }
 
   /** For the report and the summary. Secrets go first, while they are whole, and again once nothing can disguise them. */

@@ -55,7 +55,7 @@ function asText(value: unknown): string {
 /** The whole value is masked however short it is. Hosts take one line at a time. */
 function masksFor({ value }: NamedOutput): Set<string> {
   const whole = asText(value);
-  const traces = [whole, ...stringsIn(value)].flatMap(tracesOf);
+  const traces = [whole, ...stringsIn(value)].flatMap((secret) => tracesOf(secret));
   return new Set(whole.trim() && !/[\r\n]/.test(whole) ? [whole, ...traces] : traces);
 }
 

@@ -4,8 +4,9 @@ import { stringsIn, tryParseJson } from '../json.ts';
 const SHORTEST_HIDDEN = 4;
 
 /** The single-line texts that give a secret away: its lines, its escaped form, and the strings inside it if it is JSON. */
-export function tracesOf(secret: string): string[] {
-  const nested = /^\s*[[{]/.test(secret) ? stringsIn(tryParseJson(secret)).flatMap(tracesOf) : [];
+export function tracesOf(secret: string, isPublic = (_part: string) => false): string[] {
+  const parts = /^\s*[[{]/.test(secret) ? stringsIn(tryParseJson(secret)) : [];
+  const nested = parts.filter((part) => !isPublic(part)).flatMap((part) => tracesOf(part, isPublic));
   const escaped = JSON.stringify(secret).slice(1, -1);
   // Go, and so Terraform, also escapes these three in JSON.
   const escapedByGo = escaped.replace(
@@ -21,8 +22,21 @@ export class Redactor {
   /** Indexed by their first characters, so that the cost of a line does not grow with the number of secrets. */
   private readonly traces = new Map<string, Set<string>>();
 
+  private readonly publicWords = new Set<string>();
+
+  /** A JSON secret often holds a user name that also names the resource. Hiding that would garble every address. */
+  spare(names: string[]): void {
+    for (const name of names) {
+      const pieces = name.split(/([^\p{L}\p{N}])/u).slice(0, 40);
+      for (let from = 0; from < pieces.length; from += 2) {
+        for (let to = from + 1; to <= pieces.length; to += 2)
+          this.publicWords.add(pieces.slice(from, to).join(''));
+      }
+    }
+  }
+
   hide(secret: string): void {
-    for (const trace of tracesOf(secret)) {
+    for (const trace of tracesOf(secret, (part) => this.publicWords.has(part))) {
       const start = trace.slice(0, SHORTEST_HIDDEN);
       this.traces.set(start, (this.traces.get(start) ?? new Set<string>()).add(trace));
     }

@@ -46,8 +46,7 @@ export async function runScram(request: ScramRequest, run: Run): Promise<void> {
 async function resolveNames(request: ScramRequest, listed: Set<string>, job: Job): Promise<string[]> {
   const arns = new Set<string>();
   for (const id of request.secrets) {
-    const arn = await resolve(id, listed, job);
-    if (arn) arns.add(arn);
+    for (const arn of await resolve(id, listed, job)) arns.add(arn);
   }
   const problems = [...arns].flatMap((arn) => problemWithSecret(arn, request.cluster) ?? []);
   if (problems.length > 0)
@@ -55,25 +54,25 @@ async function resolveNames(request: ScramRequest, listed: Set<string>, job: Job
   return [...arns];
 }
 
-/** A secret that has no ARN is settled here. */
+/** The ARNs that an ARN or a name stands for. A secret that has none is settled here. */
 async function resolve(
   id: string,
   listed: Set<string>,
   { secrets, ledger, associate }: Job,
-): Promise<string | undefined> {
+): Promise<string[]> {
   const name = parseArn('secret', id)?.name;
-  if (name && RANDOM_SUFFIX.test(name)) return id;
+  // An association may outlive its secret, and the end of a name may look like the random part of an ARN.
+  const namesakes = [...listed].filter((arn) => nameInSecretArn(arn) === (name ?? id));
+  if (name && RANDOM_SUFFIX.test(name) && (listed.has(id) || namesakes.length === 0)) return [id];
+  if (!associate && namesakes.length > 0) return namesakes;
   try {
     const arn = await secrets.arnOf(id);
-    if (arn) return arn;
+    if (arn) return [arn];
+    if (associate) ledger.fail(id, flawed('missing'));
+    else ledger.settle(id, 'unchanged');
   } catch (error) {
     if (!(error instanceof CallFailed)) throw error;
     ledger.fail(id, error.finding);
-    return undefined;
   }
-  // The association of a deleted secret may outlive it.
-  const leftOver = [...listed].find((arn) => nameInSecretArn(arn) === (name ?? id));
-  if (associate) ledger.fail(id, flawed('missing'));
-  else if (!leftOver) ledger.settle(id, 'unchanged');
-  return associate ? undefined : leftOver;
+  return [];
 }

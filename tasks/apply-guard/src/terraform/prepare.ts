@@ -1,13 +1,18 @@
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { badInput } from '../inputs/reader.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { Run } from '../run.ts';
-import { Terraform, type Call } from './cli/terraform.ts';
-import { probeVersion } from './cli/version.ts';
+import { Terraform, withArguments, type Call } from './cli/terraform.ts';
+import { isAtLeast, probeVersion } from './cli/version.ts';
 import { workspaceOfPlan } from './plan/saved-workspace.ts';
 import { Session } from './session.ts';
 
 /** These are already part of the request's options. */
 const SORTED_ARGUMENTS = /^TF_CLI_ARGS(_plan|_apply|_destroy)?$/;
+
+/** OpenTofu needs variables for these too, when a backend, a module's source or state encryption uses one. */
+const EVALUATING_EARLY = ['init', 'workspace select', 'show', 'output', 'state push', 'force-unlock'];
 
 /** Checks the version, runs `init` and selects the workspace. */
 export async function prepare(request: TerraformRequest, run: Run): Promise<Session> {
@@ -15,10 +20,22 @@ export async function prepare(request: TerraformRequest, run: Run): Promise<Sess
   const inherited = Object.entries(run.environment).filter(
     ([name]) => command === 'custom' || !SORTED_ARGUMENTS.test(name),
   );
-  const environment = { ...Object.fromEntries(inherited), TF_IN_AUTOMATION: '1', TF_INPUT: '0' };
   const workspace = await chooseWorkspace(request, run);
   const details = await probeVersion(program, directory, run);
-  run.record.terraform = { ...details, workspace };
+  const early =
+    details.product === 'OpenTofu' && isAtLeast(details.version, '1.8') ? request.options.variables : [];
+  const environment = EVALUATING_EARLY.reduce<NodeJS.ProcessEnv>(
+    (env, subcommand) => withArguments(env, subcommand, early),
+    {
+      ...Object.fromEntries(inherited),
+      TF_IN_AUTOMATION: '1',
+      TF_INPUT: '0',
+    },
+  );
+  run.record.terraform = {
+    ...details,
+    workspace: workspace ?? (await selectedWorkspace(directory, environment)),
+  };
   run.record.attempts = 1;
 
   const terraform = new Terraform(program, directory, environment, run);
@@ -28,6 +45,8 @@ export async function prepare(request: TerraformRequest, run: Run): Promise<Sess
     ...(request.init ? [initCall(request)] : []),
     ...(workspace ? [selectCall(request, workspace)] : []),
   ];
+  if (!workspace && run.record.terraform.workspace)
+    run.log.write(`Using the selected workspace, ${run.record.terraform.workspace}.`);
   await run.log.group(`Preparing ${details.product} ${details.version}`, async () => {
     for (const call of calls) {
       const { ok, errors } = await setup.terraform.stream(call);
@@ -48,6 +67,15 @@ async function chooseWorkspace(
     );
   }
   return planned ?? workspace;
+}
+
+/** A selection outlives the step that made it, so the report names it. */
+async function selectedWorkspace(
+  directory: string,
+  { TF_WORKSPACE, TF_DATA_DIR }: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  const file = resolve(directory, TF_DATA_DIR ?? '.terraform', 'environment');
+  return [TF_WORKSPACE, (await readFile(file, 'utf8').catch(() => '')).trim()].find(Boolean);
 }
 
 function initCall({ backendConfig, initArgs }: TerraformRequest): Call {

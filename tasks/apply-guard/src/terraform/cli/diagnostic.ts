@@ -35,7 +35,7 @@ export function placeOf({ address, range }: Diagnostic): Place | undefined {
 /** Lays a diagnostic out as Terraform does without -json. */
 export function renderDiagnostic({ severity, summary, detail, address, range, snippet }: Diagnostic): string {
   // A line of a variable file is a value, and may be a secret.
-  const source = range && !/\.tfvars(\.json)?$/.test(range.filename) ? snippet : undefined;
+  const source = range && /\.(tf|tofu)(\.json)?$/.test(range.filename) ? snippet : undefined;
   const where = [
     ...(address ? [`  with ${address},`] : []),
     ...(range

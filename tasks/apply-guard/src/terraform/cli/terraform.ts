@@ -88,27 +88,37 @@ export class Terraform {
     { args, privateArgs = [] }: Call,
     readers: Pick<Supervision, 'onStdout' | 'onStderr'>,
   ): Promise<Exit> {
-    const env = { ...this.environment };
-    const variable = `TF_CLI_ARGS_${args[0] ?? ''}`;
-    if (privateArgs.length > 0) env[variable] = `${env[variable] ?? ''} ${joinArguments(privateArgs)}`.trim();
+    const env = withArguments(this.environment, args[0] ?? '', privateArgs);
     const { scratch, cancelled } = this.run;
     return supervise(this.program, args, { cwd: this.directory, env, scratch, cancelled, ...readers });
   }
 }
 
+/** Terraform reads these as if they stood first among the subcommand's options. */
+export function withArguments(
+  environment: NodeJS.ProcessEnv,
+  subcommand: string,
+  words: string[],
+): NodeJS.ProcessEnv {
+  if (words.length === 0) return environment;
+  const variable = `TF_CLI_ARGS_${subcommand.replace(/[ -]/g, '_')}`;
+  return { ...environment, [variable]: `${environment[variable] ?? ''} ${joinArguments(words)}`.trim() };
+}
+
 function outcome({ args }: Call, exit: Exit, diagnostics: Diagnostic[], text: Tail): Outcome {
-  const ok = exit.code === 0 || (exit.code === 2 && args.includes('-detailed-exitcode'));
-  if (ok) return { ok, exit, errors: [] };
+  const passed = exit.code === 0 || (exit.code === 2 && args.includes('-detailed-exitcode'));
   const errors = [
     ...diagnostics.filter(({ severity }) => severity !== 'warning'),
     ...errorsInText(text.lines),
   ];
+  // Terraform 1.15 reports a variable file that it cannot parse, plans without it, and exits as if all were well.
+  if (passed && (args[0] !== 'plan' || errors.length === 0)) return { ok: true, exit, errors: [] };
   // A crash counts as an error of its own, so that it is never retried along with the errors before it.
-  if (errors.length === 0 || exit.code !== 1) {
+  if (errors.length === 0 || (!passed && exit.code !== 1)) {
     const detail = text.lines.slice(-20).join('\n').trim() || 'The log has what it printed.';
     errors.push({ severity: 'crash', summary: `terraform ${args[0] ?? ''} ${exit.description}`, detail });
   }
-  return { ok, exit, errors };
+  return { ok: false, exit, errors };
 }
 
 class Tail {

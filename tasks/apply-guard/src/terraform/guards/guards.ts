@@ -1,6 +1,6 @@
 import type { Plan } from '../plan/plan.ts';
 import type { Guarded, Objection } from './objection.ts';
-import { scramObjections } from './scram-guard.ts';
+import { scramObjections, storedStrangers } from './scram-guard.ts';
 import { exclusiveChanges } from './scram-removals.ts';
 import { staleReads } from './stale-reads.ts';
 
@@ -8,6 +8,7 @@ import { staleReads } from './stale-reads.ts';
 export function objectionsTo(plan: Plan, guarded: Guarded): Objection[] {
   return [
     ...(needsSource(plan) ? scramObjections(plan, guarded) : []),
+    ...storedStrangers(plan, guarded),
     ...staleReads(plan).map((finding) => ({ finding, blocks: guarded.request.staleSecretReads === 'fail' })),
   ];
 }

@@ -2,7 +2,7 @@ import { bulleted, type Finding } from '../../report/finding.ts';
 import { destroys, type Change, type Plan } from '../plan/plan.ts';
 import type { Guarded, Objection } from './objection.ts';
 import { blockIn, migrationOf } from './scram-migration.ts';
-import { exclusiveChanges, removalsIn, type Removal } from './scram-removals.ts';
+import { arrivalsAt, exclusiveChanges, isAllowed, removalsIn, type Removal } from './scram-removals.ts';
 
 /** Keeps a plan from taking other teams' users off a shared MSK cluster. */
 export function scramObjections(plan: Plan, { request, source, nameOf }: Guarded): Objection[] {
@@ -30,6 +30,22 @@ export function scramObjections(plan: Plan, { request, source, nameOf }: Guarded
     ...refusals.map((finding) => ({ finding, blocks: true })),
     ...warnings.map((finding) => ({ finding, blocks: false })),
   ];
+}
+
+/** Once a refresh has stored them, the next update would take them for ours. */
+export function storedStrangers(plan: Plan, { request, nameOf }: Guarded): Objection[] {
+  const refreshOnly = plan.changes.every(({ mode }) => mode !== 'managed');
+  const strangers = (refreshOnly ? arrivalsAt(plan) : []).filter(
+    (arn) => !isAllowed(arn, request.allowScramRemoval),
+  );
+  if (strangers.length === 0) return [];
+  const finding: Finding = {
+    reason: 'scram-removal',
+    title: "A refresh would save other teams' MSK users in this state",
+    cause: `The next apply would then remove them with no more than a warning:\n${bulleted(strangers)}`,
+    cure: `Run a normal plan, which prints the migration to aws_msk_single_scram_secret_association. If they are yours, name them in ${nameOf('allowScramRemoval')}.`,
+  };
+  return [{ finding, blocks: true }];
 }
 
 function turnsRefreshOff(option: string): boolean {

@@ -49,9 +49,7 @@ export function removalsIn(plan: Plan, source: Source, allowed: string[]): Remov
     const live = listIn(change.before);
     const kept = listIn(change.after);
     const proven = new Set([...kept, ...managed, ...(address ? evaluator.members(address, LIST) : [])]);
-    const unproven = live.filter(
-      (arn) => !proven.has(arn) && !allowed.some((each) => each === '*' || sameSecret(each, arn)),
-    );
+    const unproven = live.filter((arn) => !proven.has(arn) && !isAllowed(arn, allowed));
     // A destroy plan shows no drift, and an import has no stored state, so only a plain update can tell.
     const arrivals =
       change.action === 'update' && !change.importing ? arrivalsAt(plan, change.address) : live;
@@ -75,6 +73,10 @@ export function arrivalsAt(plan: Plan, address?: string): string[] {
       const stored = new Set(listIn(before));
       return listIn(after).filter((arn) => !stored.has(arn));
     });
+}
+
+export function isAllowed(arn: string, allowed: string[]): boolean {
+  return allowed.some((each) => each === '*' || sameSecret(each, arn));
 }
 
 function listIn(values: unknown): string[] {

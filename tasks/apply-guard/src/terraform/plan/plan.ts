@@ -1,3 +1,5 @@
+import { member, stringsIn } from '../../json.ts';
+
 export type Action = 'no-op' | 'create' | 'read' | 'update' | 'replace' | 'delete' | 'forget';
 
 export interface Resource {
@@ -71,4 +73,14 @@ export function isDestroyPlan(plan: Plan): boolean {
   return plan.changes.some(
     ({ mode, action, deposed, reason }) => mode === 'managed' && action === 'delete' && !deposed && !reason,
   );
+}
+
+/** The addresses and the unmarked names of Secrets Manager's resources, which findings and fixes quote. */
+export function namesOfSecrets({ changes }: Plan): string[] {
+  return changes
+    .filter(({ type }) => type.includes('_secretsmanager_secret'))
+    .flatMap(({ address, before, after, beforeSensitive, afterSensitive }) => {
+      const marked = [beforeSensitive, afterSensitive].some((marks) => member(marks, 'name') === true);
+      return [address, ...(marked ? [] : stringsIn([member(before, 'name'), member(after, 'name')]))];
+    });
 }

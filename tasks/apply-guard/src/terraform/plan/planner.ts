@@ -8,7 +8,7 @@ import { renderDiagnostic, textOf, type Diagnostic } from '../cli/diagnostic.ts'
 import { announcesChange, type TerraformEvent } from '../cli/events.ts';
 import type { Outcome, Terraform } from '../cli/terraform.ts';
 import { parsePlan } from './parse-plan.ts';
-import type { Plan } from './plan.ts';
+import { namesOfSecrets, type Plan } from './plan.ts';
 
 export interface PlanFile {
   path: string;
@@ -87,7 +87,7 @@ export class Planner {
     });
     if (!ok) throw new Error(errors.map(textOf).join('\n'));
     const plan = parsePlan(stdout);
-    this.run.log.hide(plan.sensitiveStrings);
+    this.run.log.hide(plan.sensitiveStrings, namesOfSecrets(plan));
     return plan;
   }
 
