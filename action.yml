@@ -42,7 +42,8 @@ inputs:
       off the command line.
     required: false
   backend-config:
-    description: One `key=value` or file a line, passed to `init` as `-backend-config`.
+    description: One `key=value` or file a line, passed to `init` as `-backend-config`. Secrets are refused, since
+      Terraform would store them.
     required: false
   init:
     description: Whether to run `init` first.

@@ -54,6 +54,8 @@ export function offlineEnvironment(): NodeJS.ProcessEnv {
     NO_PROXY: '127.0.0.1,localhost',
     no_proxy: '127.0.0.1,localhost',
     AWS_EC2_METADATA_DISABLED: 'true',
+    ARM_USE_MSI: 'false',
+    ARM_USE_CLI: 'false',
     AWS_CONFIG_FILE: nowhere,
     AWS_SHARED_CREDENTIALS_FILE: nowhere,
     AWS_ACCESS_KEY_ID: 'local',

@@ -116,6 +116,9 @@ jobs:
         XDG_CACHE_HOME: infra.temp,
         XDG_CONFIG_HOME: infra.temp,
         npm_config_prefer_offline: 'true',
+        // The action's build installs packages.
+        HTTPS_PROXY: process.env.HTTPS_PROXY,
+        https_proxy: process.env.https_proxy,
       },
     },
   );

@@ -1,5 +1,6 @@
 import { FakeEntra } from './entra.ts';
 import { FakeKeyVault } from './key-vault.ts';
+import { FakeBlob } from './state-store.ts';
 import { FakeStacks } from './stacks.ts';
 import { tlsProxy } from './tls-proxy.ts';
 
@@ -7,6 +8,9 @@ import { tlsProxy } from './tls-proxy.ts';
 export class FakeAzure {
   entra = new FakeEntra();
   vault = new FakeKeyVault();
+  blob = new FakeBlob();
+  /** Each resource group, with the client that wrote it. */
+  groups = new Map();
   arm = new FakeStacks(this.vault);
 
   static async start() {
@@ -19,11 +23,23 @@ export class FakeAzure {
     if (url.hostname.startsWith('login.')) return this.entra.answer(url, body);
     const caller = this.entra.callerOf(request);
     if (url.hostname.includes('.vault.')) return this.vault.answer(request.method, url, caller);
+    if (url.hostname.includes('.blob.')) return this.blob.answer(request, url, body, caller);
     if (!caller)
       return {
         status: 401,
         body: { error: { code: 'InvalidAuthenticationToken', message: 'No valid token.' } },
       };
-    return this.arm.answer(request.method, url, body, request.headers);
+    if (url.pathname.includes('/deploymentStacks') || /\/(operations|vaults)\//.test(url.pathname))
+      return this.arm.answer(request.method, url, body, request.headers);
+    return this.resourceGroup(request.method, url.pathname, body, caller);
+  }
+
+  resourceGroup(method, id, body, caller) {
+    const name = /\/resourceGroups\/([^/]+)$/i.exec(id)?.[1];
+    if (!name) return { body: { value: [] } };
+    if (method === 'PUT') this.groups.set(name, { ...JSON.parse(body), id, name, writer: caller });
+    return this.groups.has(name)
+      ? { body: this.groups.get(name) }
+      : { status: 404, body: { error: { code: 'ResourceGroupNotFound' } } };
   }
 }

@@ -15,6 +15,9 @@ export function listenerFor(answer) {
   };
 }
 
+/** The access key that signed an AWS request. */
+export const keyOf = ({ headers }) => /Credential=([^/]+)/.exec(headers.authorization ?? '')?.[1];
+
 export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -1,4 +1,4 @@
-import { serveJson } from './loopback.ts';
+import { keyOf, serveJson } from './loopback.ts';
 import { ACCOUNT } from './secrets-manager.ts';
 
 export const CLUSTER = `arn:aws:kafka:us-east-1:${ACCOUNT}:cluster/shared/0a1b2c3d-4e5f-2`;
@@ -42,6 +42,7 @@ export class FakeMsk {
   /** Runs around each call, and gives the answer. */
   intercept = (_call, proceed) => proceed();
   #stale = { lists: 0, secrets: [] };
+  callers = new Set();
 
   static async start() {
     const fake = new FakeMsk();
@@ -53,6 +54,7 @@ export class FakeMsk {
   }
 
   answer(request, body) {
+    this.callers.add(keyOf(request));
     const { pathname, searchParams } = new URL(request.url, 'http://stand-in');
     const call = {
       method: request.method,

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { serveJson } from './loopback.ts';
+import { keyOf, serveJson } from './loopback.ts';
 
 export const ACCOUNT = '111122223333';
 const LONGEST_HOLD_MS = 4000;
@@ -16,6 +16,7 @@ export class FakeSecretsManager {
   #held = new Set();
   #missed = new Set();
   #server;
+  callers = new Set();
 
   static async start() {
     const fake = new FakeSecretsManager();
@@ -51,6 +52,7 @@ export class FakeSecretsManager {
   }
 
   async #answer(request, body) {
+    this.callers.add(keyOf(request));
     const input = JSON.parse(body);
     const call = {
       action: request.headers['x-amz-target'].split('.')[1],

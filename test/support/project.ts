@@ -15,6 +15,8 @@ import { ROOT } from '../../scripts/root.mjs';
 import { mirrorOf, offlineEnvironment } from '../../scripts/toolchain.ts';
 import { TERRAFORM } from './tools.ts';
 
+const NOWHERE = 'http://127.0.0.1:1';
+
 export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'guard-test-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
@@ -43,6 +45,9 @@ export class Project {
     });
     this.env = {
       ...offlineEnvironment(),
+      // Whatever would leave this machine meets a closed port instead.
+      HTTPS_PROXY: NOWHERE,
+      https_proxy: NOWHERE,
       PATH: [dirname(stack.program), process.env.PATH].join(delimiter),
       TMPDIR: this.temp,
       TF_CLI_CONFIG_FILE: join(this.root, 'terraformrc'),

@@ -32,6 +32,7 @@ async function verdict(
     request: { command: 'apply', retryOn: [], options: { mode } },
     plan,
     applied: [],
+    claims: new Map(),
     progress: progressOf([SECRET, 'create', ARN.replace(':db-', `:${name}-`)]),
     source: await sourceOf({ 'main.tf': MAIN }),
     environment: { AWS_REGION: region },

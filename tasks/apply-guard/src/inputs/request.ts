@@ -7,7 +7,7 @@ import { readIdentities } from './identity-request.ts';
 import { InputReader, kindOf, type InputSource } from './reader.ts';
 import { readScramRequest, type ScramRequest } from './scram-request.ts';
 import type { StackRequest } from './stack-request.ts';
-import { readTerraformRequest, type TerraformRequest } from './terraform-request.ts';
+import { readTerraformRequest, type Context, type TerraformRequest } from './terraform-request.ts';
 import { duration } from './value-types.ts';
 
 type CommandRequest = TerraformRequest | ScramRequest | StackRequest;
@@ -33,7 +33,12 @@ export async function readRequest(source: InputSource, record: RunRecord): Promi
   record.directory = directory;
   for (const finding of reader.unused(command)) record.warn(finding);
   const identities = await readIdentities(reader, command, source);
-  const request = await readForCommand(reader, command, directory, source.environment);
+  const labels = identities.declared.map(({ label }) => label);
+  const request = await readForCommand(reader, command, {
+    directory,
+    labels,
+    environment: source.environment,
+  });
   if (!request || reader.refused) throw reader.refusal();
   return { ...request, identities, timeout: timeout ?? DEFAULT_TIMEOUT[request.kind] };
 }
@@ -41,11 +46,9 @@ export async function readRequest(source: InputSource, record: RunRecord): Promi
 async function readForCommand(
   reader: InputReader,
   command: Command,
-  directory: string,
-  environment: NodeJS.ProcessEnv,
+  context: Omit<Context, 'command'>,
 ): Promise<CommandRequest | undefined> {
-  if (isOneOf(TERRAFORM_COMMANDS, command))
-    return readTerraformRequest(reader, { command, directory, environment });
+  if (isOneOf(TERRAFORM_COMMANDS, command)) return readTerraformRequest(reader, { ...context, command });
   if (isOneOf(SCRAM_COMMANDS, command)) return readScramRequest(reader, command);
-  return (await import('./stack-request.ts')).readStackRequest(reader, command, directory);
+  return (await import('./stack-request.ts')).readStackRequest(reader, command, context.directory);
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { locateTerraform } from '../process/locate-terraform.ts';
+import { refuseBackendSecrets } from './backend-secrets.ts';
 import type { TerraformCommand } from './commands.ts';
 import type { ValuesOf } from './input.ts';
 import { kindOf, type InputReader } from './reader.ts';
@@ -9,10 +10,12 @@ import { TERRAFORM_INPUTS } from './terraform.ts';
 
 type Values = ValuesOf<typeof TERRAFORM_INPUTS>;
 
-interface Context {
+export interface Context {
   command: TerraformCommand;
   directory: string;
   environment: NodeJS.ProcessEnv;
+  /** Of the declared identities. */
+  labels: string[];
 }
 
 export interface TerraformRequest extends Omit<Values, 'terraformPath' | 'varFiles' | 'variables'> {
@@ -24,7 +27,7 @@ export interface TerraformRequest extends Omit<Values, 'terraformPath' | 'varFil
 }
 
 export async function readTerraformRequest(reader: InputReader, context: Context): Promise<TerraformRequest> {
-  const { command, directory, environment } = context;
+  const { command, directory, environment, labels } = context;
   const { terraformPath, varFiles, variables, ...values } = reader.read(TERRAFORM_INPUTS, command);
   const planFile = values.planFile && resolve(directory, values.planFile);
 
@@ -41,6 +44,7 @@ export async function readTerraformRequest(reader: InputReader, context: Context
       reader.expect('backendConfig', 'file', resolve(directory, file));
     }
   }
+  refuseBackendSecrets(reader, { ...values, directory, labels });
   if (values.workspace && !/^[\w.~$&+=:@][\w.~$&+=:@-]*$/.test(values.workspace)) {
     reader.refuse(
       'workspace',

@@ -79,7 +79,7 @@ export const TERRAFORM_INPUTS = {
   }),
   backendConfig: withDefault(list('key=value|file', backendSetting, splitBackendLine), '', {
     label: 'Backend configuration',
-    help: 'One `key=value` or file a line, passed to `init` as `-backend-config`.',
+    help: 'One `key=value` or file a line, passed to `init` as `-backend-config`. Secrets are refused, since Terraform would store them.',
     group: 'terraform',
     commands: TERRAFORM_COMMANDS,
   }),

@@ -29,7 +29,7 @@ export const REASONS = {
   'inconsistent-result':
     'A provider reported a result that contradicts its plan, so an object may exist outside the state. The step never retries this. Find the object, and import or delete it.',
   'credentials-expired':
-    'The credentials expired, and a retry would use the same ones. Sign in again, with a session that outlasts the run.',
+    'The credentials expired, and a retry would use the same ones. Give the step the identity, so that it keeps the token fresh.',
   'already-exists':
     'Something with that name exists outside this state. The step never retries this. Import it, or choose another name.',
   'outputs-not-settled':
@@ -81,6 +81,8 @@ export const REASONS = {
     'The CI system gave no OIDC token for an identity. On GitHub, add `permissions: id-token: write`. On Azure Pipelines, the job must reference the service connection.',
   'federation-mismatch':
     "The cloud does not trust the job's OIDC token. The message shows its issuer, subject and audience, which the federated credential or the trust policy must match exactly.",
+  'token-refresh-unsupported':
+    'A warning: the azurerm backend of OpenTofu 1.11.0 to 1.11.2 asks for an OIDC token only once, whatever the step does. Use 1.11.3 or later.',
   'service-busy':
     'A cloud service throttled a call, answered with a server error, or dropped the connection. The step retries until `timeout`.',
   'sign-in-failed': 'The step could not sign in to the cloud. The message names the identity and the cure.',

@@ -1,3 +1,4 @@
+import { explainSignIn } from '../identity/explain.ts';
 import { Patience } from '../process/patience.ts';
 import { Halt, type Finding } from '../report/finding.ts';
 import type { Run } from '../run.ts';
@@ -10,8 +11,9 @@ export class CallFailed extends Halt {
   constructor(
     action: string,
     readonly fault: AwsFault,
+    { assertions }: Run,
   ) {
-    const finding = callFailed(action, fault);
+    const finding = explainSignIn(describeFault(fault), assertions.claims) ?? callFailed(action, fault);
     super('failed', [finding]);
     this.finding = finding;
   }
@@ -34,7 +36,7 @@ export async function callAws<Answer>(
       const again =
         isBusy(fault) &&
         (await patience.wait(`${action}: ${describeFault(fault)}`, { retrying: 'service-busy' }));
-      if (!again) throw new CallFailed(action, fault);
+      if (!again) throw new CallFailed(action, fault, run);
     }
   }
 }

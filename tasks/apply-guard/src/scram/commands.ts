@@ -1,6 +1,8 @@
 import { KafkaClient } from '@aws-sdk/client-kafka';
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { fromIni } from '@aws-sdk/credential-provider-ini';
 import { ProxyAwareHandler } from '../identity/aws-http.ts';
+import { withIdentities } from '../identity/supply.ts';
 import { nameInSecretArn, parseArn, RANDOM_SUFFIX } from '../inputs/arn.ts';
 import { badInput } from '../inputs/reader.ts';
 import { problemWithSecret, type ScramRequest } from '../inputs/scram-request.ts';
@@ -14,11 +16,34 @@ import { flawed } from './refusals.ts';
 import { Secrets } from './secrets.ts';
 
 export async function runScram(request: ScramRequest, run: Run): Promise<void> {
+  if (run.assertions.identities.declared.length === 0) return settle(request, run);
+  await withIdentities(
+    { ...run, environment: awsOnly(run.environment) },
+    ({ AWS_PROFILE: profile, AWS_CONFIG_FILE: configFilepath }) =>
+      settle(request, run, fromIni({ profile, configFilepath })),
+  );
+}
+
+function awsOnly(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => name.startsWith('AWS_')));
+}
+
+/** Without `credentials`, the SDK's standard chain is used. */
+async function settle(
+  request: ScramRequest,
+  run: Run,
+  credentials?: ReturnType<typeof fromIni>,
+): Promise<void> {
   const { command, cluster, dryRun } = request;
   // The SDK is bundled, so its notice about future releases is nothing that a user could act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   // The SDK's own retries are off: they would be silent, and know nothing of the step's timeout.
-  const settings = { region: cluster.region, maxAttempts: 1, requestHandler: new ProxyAwareHandler() };
+  const settings = {
+    region: cluster.region,
+    credentials,
+    maxAttempts: 1,
+    requestHandler: new ProxyAwareHandler(),
+  };
   const ledger = new Ledger(run.log, dryRun);
   const job: Job = {
     associate: command === 'scram-associate',

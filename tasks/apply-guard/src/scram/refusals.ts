@@ -111,13 +111,6 @@ export function callFailed(action: string, fault: AwsFault): Finding {
       'Check the ARN. A cluster that is created again under the same name has a new one.',
     );
   }
-  if (/ExpiredToken/.test(name) || /token included in the request is expired/.test(message)) {
-    return finding(
-      'credentials-expired',
-      'The AWS credentials have expired',
-      'Sign in again, just before this step.',
-    );
-  }
   if (
     name === 'CredentialsProviderError' ||
     /security token included in the request is invalid/.test(message)

@@ -1,5 +1,6 @@
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { withIdentities } from '../identity/supply.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { Run } from '../run.ts';
 import { runCustom } from './custom.ts';
@@ -13,10 +14,14 @@ import type { Session } from './session.ts';
 import { ephemeralVariables } from './source/load-source.ts';
 
 export async function runTerraform(request: TerraformRequest, run: Run): Promise<void> {
-  const { command, planFile, options } = request;
+  const { command, planFile } = request;
   // If this plan fails or is blocked, an older one must not be left for the next step to apply.
   if (command === 'plan' && planFile) await rm(planFile, { force: true });
-  const session = await prepare(request, run);
+  await withIdentities(run, async (environment) => runIn(await prepare(request, { ...run, environment })));
+}
+
+async function runIn(session: Session): Promise<void> {
+  const { command, planFile, options } = session.request;
   if (command === 'custom') return runCustom(session);
   if (command === 'plan') return plan(session);
 

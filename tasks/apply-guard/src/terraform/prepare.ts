@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { badInput } from '../inputs/reader.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { Run } from '../run.ts';
+import { backendSettings } from './backend-identity.ts';
 import { Terraform, withArguments, type Call } from './cli/terraform.ts';
-import { isAtLeast, probeVersion } from './cli/version.ts';
+import { isAtLeast, probeVersion, warnIfUnableToRefresh } from './cli/version.ts';
 import { workspaceOfPlan } from './plan/saved-workspace.ts';
 import { Session } from './session.ts';
 
@@ -37,12 +38,13 @@ export async function prepare(request: TerraformRequest, run: Run): Promise<Sess
     workspace: workspace ?? (await selectedWorkspace(directory, environment)),
   };
   run.record.attempts = 1;
+  warnIfUnableToRefresh(details, run);
 
   const terraform = new Terraform(program, directory, environment, run);
   // With TF_WORKSPACE set, `init` fails on a workspace that is yet to be created, and `select` refuses to run.
   const setup = new Session(workspace ? terraform.inWorkspace(undefined) : terraform, request, run);
   const calls = [
-    ...(request.init ? [initCall(request)] : []),
+    ...(request.init ? [initCall(await backendSettings(request, run), request.initArgs)] : []),
     ...(workspace ? [selectCall(request, workspace)] : []),
   ];
   if (!workspace && run.record.terraform.workspace)
@@ -78,7 +80,7 @@ async function selectedWorkspace(
   return [TF_WORKSPACE, (await readFile(file, 'utf8').catch(() => '')).trim()].find(Boolean);
 }
 
-function initCall({ backendConfig, initArgs }: TerraformRequest): Call {
+function initCall(backendConfig: string[], initArgs: string[]): Call {
   return {
     args: ['init', '-input=false', '-no-color'],
     privateArgs: [...backendConfig.map((setting) => `-backend-config=${setting}`), ...initArgs],

@@ -91,6 +91,7 @@ export class Session {
       progress,
       source,
       environment: terraform.environment,
+      claims: this.run.assertions.claims,
     });
   }
 }

@@ -15,7 +15,7 @@ export async function compile(
 ): Promise<string> {
   const [program, ...args] = await commandFor(verb, file, run);
   const env = { ...run.environment, AZURE_BICEP_CHECK_VERSION: 'false', ...extra } as Record<string, string>;
-  const options = { env, silent: true, ignoreReturnCode: true, input: Buffer.alloc(0) };
+  const options = { env, silent: true, ignoreReturnCode: true };
   const { exitCode, stdout, stderr } = await getExecOutput(`"${program}"`, args, options);
   run.cancelled.throwIfAborted();
   if (exitCode !== 0) throw Halt.failed(...errorsIn(stderr, file));

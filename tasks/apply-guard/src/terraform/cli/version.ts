@@ -1,4 +1,5 @@
 import { getExecOutput } from '@actions/exec';
+import { usesAssertions } from '../../identity/identities.ts';
 import { badInput } from '../../inputs/reader.ts';
 import type { TerraformDetails } from '../../report/report.ts';
 import type { Run } from '../../run.ts';
@@ -12,7 +13,6 @@ export async function probeVersion(program: string, directory: string, run: Run)
     env,
     silent: true,
     ignoreReturnCode: true,
-    input: Buffer.alloc(0),
   }).catch((error: unknown) => ({ stdout: '', stderr: String(error) }));
 
   const name = run.nameOf('terraformPath');
@@ -31,4 +31,21 @@ export async function probeVersion(program: string, directory: string, run: Run)
 
 export function isAtLeast(version: string, least: string): boolean {
   return version.localeCompare(least, 'en', { numeric: true }) >= 0;
+}
+
+export function warnIfUnableToRefresh(
+  { product, version }: TerraformDetails,
+  { assertions, record }: Run,
+): void {
+  const refreshes = assertions.identities.declared.some(
+    (each) => each.cloud === 'azure' && usesAssertions(each),
+  );
+  if (!refreshes || product !== 'OpenTofu' || !/^1\.11\.[012]\b/.test(version)) return;
+  record.warn({
+    reason: 'token-refresh-unsupported',
+    title: `OpenTofu ${version} cannot refresh its backend's token`,
+    cause:
+      'Its azurerm backend asks for an OIDC token only once, so a long apply can end with the state unsaved and locked.',
+    cure: 'Use OpenTofu 1.11.3 or later.',
+  });
 }

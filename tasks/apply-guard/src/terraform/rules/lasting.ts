@@ -1,5 +1,6 @@
+import { explainSignIn } from '../../identity/explain.ts';
 import type { Reason } from '../../report/reasons.ts';
-import { textOf } from '../cli/diagnostic.ts';
+import { placeOf, textOf } from '../cli/diagnostic.ts';
 import { defineRule, type Rule } from './rule.ts';
 
 /** Text is evidence enough for stopping. */
@@ -12,6 +13,11 @@ function lasting(reason: Reason, pattern: RegExp, cure: string): Rule {
     advice: ({ summary, detail }) => ({ title: summary, cause: detail, cure }),
   });
 }
+
+const signIn: Rule = (error, { claims }) => {
+  const finding = explainSignIn(textOf(error), claims);
+  return finding && { finding: { ...finding, place: placeOf(error) }, remedy: 'stop' };
+};
 
 /** Errors that no retry may follow, whatever `retry-on` says. */
 export const VETOES = [
@@ -35,11 +41,7 @@ export const VETOES = [
     /^Provider produced inconsistent result after apply/,
     'The object may exist outside the state. Find it, and import or delete it, before you apply again.',
   ),
-  lasting(
-    'credentials-expired',
-    /\bExpiredToken|token included in the request is expired|AADSTS700024|ExpiredAuthenticationToken/,
-    'Sign in again, with a session that lasts as long as the run.',
-  ),
+  signIn,
   lasting(
     'already-exists',
     /already exists|AlreadyExists|ResourceExistsException/i,

@@ -1,3 +1,4 @@
+import type { Claims } from '../../identity/jwt.ts';
 import type { TerraformRequest } from '../../inputs/terraform-request.ts';
 import type { Finding } from '../../report/finding.ts';
 import type { Reason } from '../../report/reasons.ts';
@@ -21,6 +22,8 @@ export interface Situation {
   progress: Progress;
   source: Source;
   environment: NodeJS.ProcessEnv;
+  /** What the step's own OIDC tokens claim, by label. */
+  claims: ReadonlyMap<string, Claims>;
 }
 
 export interface Diagnosis {

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { isRecord, member, tryParseJson } from '../../json.ts';
 import type { Terraform } from '../cli/terraform.ts';
-import { ModuleSource, type Source } from './module-source.ts';
+import { ModuleSource, type Block, type Source } from './module-source.ts';
 
 const CONFIG_FILE = /\.(tf|tofu)(\.json)?$/;
 const manifestSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), Dir: z.string() })) });
@@ -39,6 +39,17 @@ export async function moduleFolders({ directory, environment }: Location): Promi
 export async function ephemeralVariables(directory: string): Promise<string[]> {
   const root = await loadModule(directory, (text) => text.includes('ephemeral'));
   return root.labels('variable').filter((name) => member(root.block('variable', name), 'ephemeral') === true);
+}
+
+/** The root module's `backend` blocks, by their type. */
+export async function backendsIn(directory: string): Promise<Map<string, Block>> {
+  const root = await loadModule(directory, (text) => text.includes('backend'));
+  return new Map(
+    Object.keys(root.block('terraform', 'backend')).map((type) => [
+      type,
+      root.block('terraform', 'backend', type),
+    ]),
+  );
 }
 
 async function loadModule(folder: string, worthParsing = (_text: string) => true): Promise<ModuleSource> {
