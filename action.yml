@@ -214,3 +214,4 @@ outputs:
 runs:
   using: node24
   main: scripts/launch-action.mjs
+  post: scripts/launch-post.mjs

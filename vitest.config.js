@@ -10,6 +10,8 @@ export default defineConfig({
           name: 'unit',
           include: ['test/unit/**/*.test.ts'],
           testTimeout: 60_000,
+          // So that a test can load it afresh for another platform.
+          server: { deps: { inline: ['@actions/io'] } },
           setupFiles: ['test/support/seed.ts'],
         },
       },

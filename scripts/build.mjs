@@ -1,4 +1,4 @@
-// Bundles the three entry points into dist/. Plain JavaScript, so that the action's launcher can run it.
+// Bundles the hosts' entry points into dist/. Plain JavaScript, so that the action's launcher can run it.
 import { build } from 'esbuild';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -23,7 +23,7 @@ const ASSETS = {
 await rm(dist, { recursive: true, force: true });
 await build({
   absWorkingDir: ROOT,
-  entryPoints: ['cli', 'github', 'azure-pipelines'].map((host) => `tasks/apply-guard/src/hosts/${host}.ts`),
+  entryPoints: ['tasks/apply-guard/src/hosts/entries/*.ts'],
   outdir: dist,
   outExtension: { '.js': '.mjs' },
   chunkNames: 'chunks/[name]-[hash]',

@@ -19,3 +19,36 @@ jobs:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+
+  # The end-to-end tests need Linux, so the others get the action itself, on a small configuration.
+  smoke:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 15
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - uses: hashicorp/setup-terraform@v3
+      - run: |
+          mkdir smoke
+          printf 'variable "name" {}\nresource "terraform_data" "it" { input = var.name }\noutput "name" { value = terraform_data.it.output }\n' > smoke/main.tf
+      - uses: ./
+        with:
+          command: plan
+          working-directory: smoke
+          variables: name=C:\Program Files\it
+          plan-file: tfplan
+      - id: apply
+        uses: ./
+        with:
+          command: apply
+          working-directory: smoke
+          plan-file: tfplan
+      - env:
+          OUTPUTS: ${{ toJSON(steps.apply.outputs) }}
+        run: jq --exit-status '.out_name == "C:\\Program Files\\it"' <<< "$OUTPUTS"

@@ -28,7 +28,7 @@ function visibleFor(commands: readonly Command[]): string | undefined {
 
 export function taskManifest(): string {
   const [Major, Minor, Patch] = manifest.version.split('.').map(Number);
-  const handler = { target: 'dist/azure-pipelines.mjs' };
+  const handlers = (target: string): object => ({ Node20_1: { target }, Node24: { target } });
   const task = {
     id: 'a3033bd2-27e6-4a62-8664-86edfea8bbcf',
     name: 'ApplyGuard',
@@ -62,7 +62,8 @@ export function taskManifest(): string {
       options: input.type.choices && Object.fromEntries(input.type.choices.map((choice) => [choice, choice])),
     })),
     outputVariables: Object.entries(OUTPUTS).map(([name, description]) => ({ name, description })),
-    execution: { Node20_1: handler, Node24: handler },
+    execution: handlers('dist/azure-pipelines.mjs'),
+    postjobexecution: handlers('dist/azure-pipelines-post.mjs'),
   };
   return `${JSON.stringify(task, null, 2)}\n`;
 }

@@ -194,6 +194,18 @@ test.each([
     { parameters: 'n: hunter2' },
     /--parameters gives "n" a value that is not of its type, int/,
   ],
+  [' ', {}, /is empty/],
+  [
+    '{"resources": []}',
+    { parameters: '{password:hunter2}' },
+    /^--parameters has a name without a value, as entry 1. Quote values/,
+  ],
+  [
+    '{"resources": [], "parameters": {"p": {"type": "secureString"}}}',
+    { parameters: 'p: abc #def' },
+    /would cut/,
+  ],
+  ['{"resources": []}', { parameters: `a: ${'['.repeat(50_000)}` }, /nested more than 100/],
   ['{"resources": []}', { parameters: 'typo: 1' }, /"typo", which the template does not declare/],
   [
     '{"resources": []}',

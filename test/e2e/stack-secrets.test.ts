@@ -316,3 +316,50 @@ test('over random resources and faults, the fallback detaches only secrets, and 
   await fc.assert(property, { seed: 20_261_225, numRuns: 30 });
   expect(detachPasses).toBeGreaterThan(2);
 });
+
+test("a delete that fails early does not take an earlier run's kept secret for its own", async () => {
+  const { arm, vault, deploy, run } = await seeded({});
+  await deploy([KEPT], { 'removed-secrets': 'keep' });
+  arm.write = () => ({ code: 'InternalError', message: 'Nothing was touched.' });
+  expect(await run('delete')).toMatchObject({ result: 'failed', stack: { detached: [] } });
+  expect(vault.stateOf('kv1/old')).toBe('live');
+});
+
+test.each(['Unheard', 'DeploymentFailed'])(
+  'a secret that an earlier run left pending does not make a %s error a deletion failure',
+  async (code) => {
+    const { arm, deploy } = await seeded(OLD_API);
+    arm.afterWrite = (stack) => (Object.assign(stack, { failedResources: [] }).error.code = code);
+    expect(await deploy([KEPT, DATA])).toMatchObject({ reason: 'stack-deployment-failed' });
+    expect(modes(arm)).toEqual(['delete']);
+  },
+);
+
+test('a secret that Azure does not account for after a failure is named, and not deleted', async () => {
+  const { arm, vault, deploy } = await seeded({ nativeSecretsLandIn: 'nowhere' });
+  arm.locked.add(idOf(LOGS));
+  expect((await deploy([KEPT, DATA])).findings[1]).toMatchObject({
+    reason: 'secret-still-live',
+    cause: expect.stringMatching(/:\n- \S+secrets\/old$/),
+  });
+  expect(vault.stateOf('kv1/old')).toBe('live');
+});
+
+test('a delete converges after a write whose fate is unknown', async () => {
+  const { arm, vault, run } = await seeded({ ...OLD_API, takesCorrelationId: false });
+  arm.faults.push({ status: 504, started: true });
+  expect(await run('delete')).toMatchObject({ exitCode: 0, stack: { deleted: [idOf(DATA), idOf(LOGS)] } });
+  expect(vault.stateOf('kv1/old')).toBe('soft-deleted');
+});
+
+test('a stack that another run deletes first keeps its secrets', async () => {
+  const { arm, vault, run } = await seeded({});
+  const answer = arm.answer.bind(arm);
+  arm.answer = (method, ...rest) => {
+    if (method !== 'DELETE') return answer(method, ...rest);
+    arm.stacks.clear();
+    return { status: 409, body: { error: { code: 'DeploymentStackInNonTerminalState' } } };
+  };
+  expect(await run('delete')).toMatchObject({ result: 'succeeded', stack: { deleted: [] } });
+  expect(vault.calls).toEqual([]);
+});

@@ -1,11 +1,10 @@
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
+import { until } from '../support/backend.ts';
 import { counted, flaky, RETRY } from '../support/hcl.ts';
 import { Project } from '../support/project.ts';
 import { STACKS, TERRAFORM } from '../support/tools.ts';
-
-const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
 
 // The provisioner's parent is Terraform itself. It waits for a file, so no test depends on timing.
 const HELD = `${counted('first')}

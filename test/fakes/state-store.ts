@@ -67,10 +67,14 @@ export class FakeHttpBackend {
     return JSON.parse(this.state || '{"resources":[]}').resources.map(({ name }) => name);
   }
 
-  answer({ method }, body) {
+  /** Each call waits for this. */
+  before = async () => undefined;
+
+  async answer({ method }, body) {
     this.calls.push(method);
+    await this.before(method, body);
     if (method === 'GET') return { status: this.state ? 200 : 404, body: this.state };
-    if (this.refuses(method)) return { status: 403 };
+    if (this.refuses(method, body)) return { status: 403 };
     if (method === 'LOCK' && this.lock) return { status: 423, body: this.lock };
     if (method === 'POST') this.state = body;
     else this.lock = method === 'LOCK' ? JSON.parse(body) : undefined;

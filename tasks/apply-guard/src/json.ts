@@ -43,6 +43,13 @@ export function member(value: unknown, key: string | number): unknown {
 
 /** Every string in a value, at any depth. */
 export function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return isList(value) || isRecord(value) ? Object.values(value).flatMap(stringsIn) : [];
+  const strings: string[] = [];
+  // Without recursion, since a secret or a provider decides how deep this goes.
+  for (const stack = [value]; stack.length > 0;) {
+    const next = stack.pop();
+    if (typeof next === 'string') strings.push(next);
+    else if (isList(next) || isRecord(next))
+      for (const item of Object.values(next).reverse()) stack.push(item);
+  }
+  return strings;
 }

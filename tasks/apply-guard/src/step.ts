@@ -1,9 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Host } from './hosts/host.ts';
 import { Assertions } from './identity/assertions.ts';
 import { readRequest, type Request } from './inputs/request.ts';
 import { listenForCancel } from './process/cancellation.ts';
+import { makeScratch, removeScratch } from './process/scratch.ts';
 import { Halt, messageOf } from './report/finding.ts';
 import { Log } from './report/log.ts';
 import { publish } from './report/publish.ts';
@@ -16,34 +15,31 @@ export async function runStep(host: Host): Promise<void> {
   const record = new RunRecord();
   const cancelled = listenForCancel(() => log.write('Cancelling: waiting for the work under way to stop.'));
   try {
-    await runCommand(await readRequest(host, record), host, { log, record, cancelled });
+    const request = await readRequest(host, record);
+    const scratch = await makeScratch(host.tempDirectory);
+    host.postStep?.remember(scratch);
+    await dispatch(request, runOf(request, host, { log, record, cancelled, scratch })).finally(() =>
+      removeScratch(scratch, log),
+    );
   } catch (error) {
     record.halt(cancelled.aborted ? cancellation(error) : asHalt(error));
   }
   await publish(record, host, log);
 }
 
-async function runCommand(
+export function runOf(
   request: Request,
   host: Host,
-  shared: Pick<Run, 'log' | 'record' | 'cancelled'>,
-): Promise<void> {
-  const run: Run = {
+  shared: Pick<Run, 'log' | 'record' | 'cancelled' | 'scratch'>,
+): Run {
+  return {
     ...shared,
     deadline: Date.now() + request.timeout,
-    scratch: await mkdtemp(join(host.tempDirectory, 'apply-guard-')),
     environment: host.environment,
     nameOf: host.nameOf,
     assertions: new Assertions(request.identities, shared.log),
     publishEarly: (name, value) => host.setOutput({ name, value, sensitive: false }),
   };
-  try {
-    await dispatch(request, run);
-  } finally {
-    await rm(run.scratch, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) =>
-      run.log.write(`Could not remove ${run.scratch}: ${messageOf(error)}`),
-    );
-  }
 }
 
 /** Each command is loaded only when it runs, and its cloud's libraries with it. */
@@ -68,7 +64,7 @@ function cancellation(error: unknown): Halt {
   return new Halt('cancelled', [finding, ...(error instanceof Halt ? error.findings : [])]);
 }
 
-function asHalt(error: unknown): Halt {
+export function asHalt(error: unknown): Halt {
   if (error instanceof Halt) return error;
   return Halt.failed({
     reason: 'unexpected-error',

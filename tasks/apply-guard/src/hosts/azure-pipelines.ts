@@ -1,7 +1,6 @@
 import { tmpdir } from 'node:os';
 import type { Connection } from '../identity/identities.ts';
 import { isGreen } from '../report/report.ts';
-import { runStep } from '../step.ts';
 import { withoutOwnSecrets, type Host } from './host.ts';
 
 // Loading the library empties the inputs, and its own getInput copies each value into the debug log.
@@ -24,13 +23,19 @@ function connection(id: string): Connection | undefined {
 
 const jobToken = variablesUnder('ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_').accesstoken;
 
-const azurePipelines: Host = {
+export const azurePipelines: Host = {
   environment: withoutOwnSecrets(process.env),
   sourceRoot: given.BUILD_SOURCESDIRECTORY ?? process.cwd(),
   tempDirectory: given.AGENT_TEMPDIRECTORY ?? tmpdir(),
   logStream: process.stdout,
   nameOf: (name) => name,
   issuer: { protocol: 'azure-pipelines', url: given.SYSTEM_OIDCREQUESTURI, bearer: jobToken },
+  // Each variable becomes an environment variable of every later step, which could not start with a longer one.
+  outputRoom: { each: process.platform === 'win32' ? 32_000 : 130_000, total: 1_000_000 },
+  postStep: {
+    remember: (text) => task.command('task.settaskvariable', { variable: 'scratch' }, text),
+    recall: () => given.VSTS_TASKVARIABLE_SCRATCH,
+  },
 
   connection,
   readInput: (name) => given[`INPUT_${name.toUpperCase()}`],
@@ -69,5 +74,3 @@ const azurePipelines: Host = {
     task.setResult(isGreen(result) ? green : red, '');
   },
 };
-
-await runStep(azurePipelines);

@@ -1,12 +1,8 @@
-#!/usr/bin/env node
 import { tmpdir } from 'node:os';
-import manifest from '../../../../package.json' with { type: 'json' };
-import { parseCommandLine, type CommandLine } from '../inputs/command-line.ts';
-import { helpText } from '../inputs/help.ts';
+import type { CommandLine } from '../inputs/command-line.ts';
 import { kebabCase } from '../inputs/naming.ts';
 import { toJson } from '../json.ts';
 import { isGreen, type Report } from '../report/report.ts';
-import { runStep } from '../step.ts';
 import { githubIssuer, type Host } from './host.ts';
 
 function exitCode({ result, reason }: Report): number {
@@ -15,7 +11,7 @@ function exitCode({ result, reason }: Report): number {
   return reason === 'bad-input' ? 2 : 1;
 }
 
-function terminal({ inputs, problems, json }: CommandLine): Host {
+export function terminal({ inputs, problems, json }: CommandLine): Host {
   // With --json, stdout holds the report and nothing else.
   const logStream = json ? process.stderr : process.stdout;
   const nothing = (): void => undefined;
@@ -27,6 +23,7 @@ function terminal({ inputs, problems, json }: CommandLine): Host {
     nameOf: (name) => (name === 'command' ? name : `--${kebabCase(name)}`),
     inputProblems: problems,
     issuer: githubIssuer(process.env),
+    outputRoom: { each: Infinity, total: Infinity },
 
     readInput: (name) => inputs.get(name),
     startGroup: (title) => logStream.write(`${title}\n`),
@@ -47,11 +44,3 @@ function terminal({ inputs, problems, json }: CommandLine): Host {
     },
   };
 }
-
-// A reader that goes away, as `| head` does, must not take the step with it.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-
-const commandLine = parseCommandLine(process.argv.slice(2));
-if (commandLine.version) process.stdout.write(`${manifest.version}\n`);
-else if (commandLine.help) process.stdout.write(helpText(commandLine.inputs.get('command')));
-else await runStep(terminal(commandLine));

@@ -3,18 +3,19 @@ import { appendFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { kebabCase } from '../inputs/naming.ts';
 import { isGreen } from '../report/report.ts';
-import { runStep } from '../step.ts';
 import { githubIssuer, withoutOwnSecrets, type Host } from './host.ts';
 
 const { env } = process;
 
-const github: Host = {
+export const github: Host = {
   environment: withoutOwnSecrets(env),
   sourceRoot: env.GITHUB_WORKSPACE ?? process.cwd(),
   tempDirectory: env.RUNNER_TEMP ?? tmpdir(),
   logStream: process.stdout,
   nameOf: kebabCase,
   issuer: githubIssuer(env),
+  outputRoom: { each: 1_000_000, total: 1_000_000 },
+  postStep: { remember: (text) => core.saveState('scratch', text), recall: () => core.getState('scratch') },
 
   readInput: (name) => core.getInput(kebabCase(name), { trimWhitespace: false }),
   startGroup: core.startGroup,
@@ -37,5 +38,3 @@ const github: Host = {
     process.exitCode = isGreen(result) ? core.ExitCode.Success : core.ExitCode.Failure;
   },
 };
-
-await runStep(github);

@@ -15,6 +15,10 @@ export interface Host {
   /** What was wrong with the inputs before any was parsed, such as an unknown flag. */
   readonly inputProblems?: string[];
   readonly issuer: Issuer;
+  /** How many bytes one output may have, and all of them together. */
+  readonly outputRoom: { each: number; total: number };
+  /** Only on a host that runs a post step. It carries one text from the step to that one. */
+  readonly postStep?: { remember(text: string): void; recall(): string | undefined };
 
   /** Only on a host that has service connections. */
   connection?(id: string): Connection | undefined;

@@ -10,6 +10,8 @@ export type InputSource = Pick<
   'readInput' | 'nameOf' | 'inputProblems' | 'environment' | 'issuer' | 'connection'
 >;
 
+const LONGEST_INPUT = 1_000_000;
+
 /** An input, or an environment variable that acts as one. */
 type Subject = InputName | { variable: string };
 
@@ -30,6 +32,13 @@ export class InputReader {
   ): ValuesOf<Inputs> {
     const values = INPUTS.filter(([name]) => name in inputs).map(([name, input]) => {
       if (command && !input.commands.includes(command)) return [name, input.fallback];
+      if (this.isTooLong(name)) {
+        this.refuse(
+          name,
+          `is longer than ${LONGEST_INPUT.toLocaleString('en')} characters. Put it in a file.`,
+        );
+        return [name, input.fallback];
+      }
       const text = this.text(name);
       if (/^[\s,]*$/.test(text) && input.required) this.refuse(name, `is required. ${requirement(input)}`);
       return [name, (text ? this.attempt(name, () => input.type.parse(text)) : undefined) ?? input.fallback];
@@ -83,6 +92,10 @@ export class InputReader {
 
   refusal(): Halt {
     return badInput(...this.problems);
+  }
+
+  private isTooLong(name: InputName): boolean {
+    return (this.source.readInput(name)?.length ?? 0) > LONGEST_INPUT;
   }
 
   // Indentation that all lines share goes first, or YAML would lose its shape.

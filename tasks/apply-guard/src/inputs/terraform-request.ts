@@ -4,9 +4,12 @@ import { refuseBackendSecrets } from './backend-secrets.ts';
 import type { TerraformCommand } from './commands.ts';
 import type { ValuesOf } from './input.ts';
 import { kindOf, type InputReader } from './reader.ts';
-import { splitArguments } from './split-arguments.ts';
+import { joinArguments, splitArguments } from './split-arguments.ts';
 import { sortOptions, subcommandOf, type TerraformOptions } from './terraform-options.ts';
 import { TERRAFORM_INPUTS } from './terraform.ts';
+
+/** They travel in one environment variable. */
+const LONGEST_VARIABLES = process.platform === 'win32' ? 32_000 : 130_000;
 
 type Values = ValuesOf<typeof TERRAFORM_INPUTS>;
 
@@ -61,6 +64,12 @@ export async function readTerraformRequest(reader: InputReader, context: Context
     args: values.args,
     saved: command === 'apply' && !!planFile,
   });
+  if (Buffer.byteLength(joinArguments(options.variables)) > LONGEST_VARIABLES) {
+    reader.refuse(
+      'variables',
+      `is too long to pass on: the limit is ${LONGEST_VARIABLES.toLocaleString('en')} bytes. Use a variable file.`,
+    );
+  }
   if (planFile) checkPlanFile(reader, command, planFile);
   return { ...values, kind: 'terraform', command, directory, planFile, options, program: program ?? '' };
 }

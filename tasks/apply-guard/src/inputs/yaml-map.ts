@@ -1,22 +1,45 @@
-import { isMap, isScalar, parseDocument } from 'yaml';
+import { isMap, isScalar, Lexer, parseDocument, Parser } from 'yaml';
 import { InvalidValue } from './input.ts';
+
+const DEEPEST = 100;
 
 export interface YamlValue {
   /** As YAML types it, with whole numbers as bigints. */
   typed: unknown;
   /** The same, with each scalar as the text that was typed, so that `007` and `1.10` survive. */
   text: unknown;
+  /** Unquoted, and either blank or followed by a comment: what an unset or an unlucky secret turns into. */
+  doubtful?: boolean;
 }
 
 /** Reads a map in YAML or JSON. Errors give a line and never the text, which may hold secrets. */
 export function parseYamlMap(source: string): Map<string, YamlValue> {
+  if (depthOf(source) > DEEPEST) throw new InvalidValue(`is nested more than ${DEEPEST} levels deep.`);
   const typed = [...readMap(source, 'core').values()];
   return new Map(
-    [...readMap(source, 'failsafe')].map(([name, text], at) => [name, { text, typed: typed[at] }]),
+    [...readMap(source, 'failsafe')].map(([name, { value: text, doubtful }], at) => [
+      name,
+      { text, doubtful, typed: typed[at]?.value },
+    ]),
   );
 }
 
-function readMap(source: string, schema: 'core' | 'failsafe'): Map<string, unknown> {
+/** Measured ahead, because the parser would run out of stack. */
+function depthOf(source: string): number {
+  const parser = new Parser();
+  let deepest = 0;
+  for (const lexeme of new Lexer().lex(source)) {
+    Array.from(parser.next(lexeme));
+    deepest = Math.max(deepest, parser.stack.length);
+    if (deepest > DEEPEST) break;
+  }
+  return deepest;
+}
+
+function readMap(
+  source: string,
+  schema: 'core' | 'failsafe',
+): Map<string, { value: unknown; doubtful: boolean }> {
   const document = parseDocument(source, { schema, intAsBigInt: true, logLevel: 'silent' });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
@@ -32,7 +55,9 @@ function readMap(source: string, schema: 'core' | 'failsafe'): Map<string, unkno
     return new Map(
       document.contents.items.map(({ key, value }) => {
         if (!isScalar(key)) throw new Error('A key is not a name.');
-        return [String(key.value), value?.toJS(document) as unknown];
+        const doubtful =
+          !value || (isScalar(value) && value.type === 'PLAIN' && (!value.source || !!value.comment));
+        return [String(key.value), { value: value?.toJS(document) as unknown, doubtful }];
       }),
     );
   } catch {

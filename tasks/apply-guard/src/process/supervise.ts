@@ -1,20 +1,21 @@
 import { execa, type Options } from 'execa';
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { follow } from './follow.ts';
+import { closeSync } from 'node:fs';
+import { Trail, type Readers } from './trail.ts';
 
-type LineReader = (lines: string[]) => Promise<void> | void;
-
-export interface Supervision {
+export interface Supervision extends Readers {
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** A private folder for the program's output. */
   scratch: string;
   cancelled: AbortSignal;
-  onStdout: LineReader;
-  onStderr: LineReader;
+  /** Whether the post step may print what is left of the output. */
+  printable: boolean;
+}
+
+export interface Exit {
+  /** Absent when the program did not exit by itself. */
+  code?: number;
+  description: string;
 }
 
 /**
@@ -25,12 +26,11 @@ export interface Supervision {
  * Windows differs: the console delivers Ctrl+C itself, and `kill()` there is a hard kill.
  */
 export async function supervise(program: string, args: string[], options: Supervision): Promise<Exit> {
-  const { cwd, env, scratch, cancelled } = options;
+  const { cwd, env, scratch, cancelled, printable } = options;
   cancelled.throwIfAborted();
   const posix = process.platform !== 'win32';
-  const stdout = join(scratch, `${randomUUID()}.out`);
-  const stderr = join(scratch, `${randomUUID()}.err`);
-  const descriptors = [stdout, stderr].map((path) => openSync(path, 'ax', 0o600));
+  const trail = new Trail(scratch);
+  const descriptors = trail.open();
   const child = execa(program, args, {
     cwd,
     env,
@@ -50,24 +50,18 @@ export async function supervise(program: string, args: string[], options: Superv
   cancelled.addEventListener('abort', interrupt);
   let ended = false;
   const exit = child.finally(() => (ended = true));
-  const read = async (path: string, onLines: LineReader): Promise<void> => {
-    for await (const lines of follow(path, () => ended)) await onLines(lines);
-    await rm(path, { force: true });
+  const watch = async (): Promise<void> => {
+    if (child.pid) trail.sign(child.pid, printable);
+    await trail.read(options, () => ended);
   };
   // A fault in a reader must not let the step move on while the program still runs.
-  const readers = await Promise.allSettled([read(stdout, options.onStdout), read(stderr, options.onStderr)]);
-  const { exitCode, signal, code } = await exit;
+  const [watched] = await Promise.allSettled([watch(), exit]);
   cancelled.removeEventListener('abort', interrupt);
-  for (const reader of readers) if (reader.status === 'rejected') throw reader.reason;
+  if (watched.status === 'rejected') throw watched.reason;
 
+  const { exitCode, signal, code } = await exit;
   if (exitCode !== undefined) return { code: exitCode, description: `exited with code ${exitCode}` };
   return {
     description: signal ? `was ended by ${signal}` : `could not be started (${code ?? 'no reason given'})`,
   };
-}
-
-export interface Exit {
-  /** Absent when the program did not exit by itself. */
-  code?: number;
-  description: string;
 }

@@ -45,7 +45,7 @@ export function drawReport(record: RunRecord, sourceRoot: string, redact: Redact
     terraform: record.terraform,
     plan: record.plan && plan(record.plan),
     scram: record.scram,
-    stack: redactStrings(record.stack, redact) as Report['stack'],
+    stack: record.stack,
     outputs: Object.fromEntries(
       record.outputs.map(({ name, value, sensitive }) => [
         name,

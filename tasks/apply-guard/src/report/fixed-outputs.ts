@@ -2,7 +2,7 @@ import type { OutputName } from '../inputs/definitions.ts';
 import { changesAssociations, type Report, type SecretOutcome } from './report.ts';
 
 /** The outputs that the manifests declare. One that the command does not have is undefined. */
-export function fixedOutputs(report: Report, reportFile: string): Record<OutputName, unknown> {
+export function fixedOutputs(report: Report): Record<Exclude<OutputName, 'reportFile'>, unknown> {
   const { result, reason, attempts, plan, scram, stack } = report;
   const arns = (wanted: SecretOutcome): string[] | undefined =>
     scram?.secrets.filter(({ outcome }) => outcome === wanted).map(({ arn }) => arn);
@@ -23,6 +23,5 @@ export function fixedOutputs(report: Report, reportFile: string): Record<OutputN
     deletedIds: stack?.deleted,
     softDeletedIds: stack?.softDeleted,
     stillLiveIds: stack?.stillLive,
-    reportFile,
   };
 }

@@ -1,7 +1,12 @@
 import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Host } from '../hosts/host.ts';
+import { stringsIn, tryParseJson } from '../json.ts';
 import { inert, visible } from './inert.ts';
 import { Redactor, tracesOf } from './redactor.ts';
+
+const HANDOVER = 'hidden.json';
 
 /** The only way to the host's log. Nothing written here can show a known secret or act as a log command. */
 export class Log {
@@ -26,6 +31,16 @@ export class Log {
     const redacted = this.redactor.redact(text);
     const shown = visible(redacted);
     return shown === redacted ? shown : this.redactor.redact(shown);
+  }
+
+  /** Leaves the known secrets in the private folder, so that the post step can hide them from the rest of a log. */
+  handOver(scratch: string): void {
+    writeFileSync(join(scratch, HANDOVER), JSON.stringify(this.redactor.hidden), { mode: 0o600 });
+  }
+
+  takeOver(scratch: string): void {
+    const path = join(scratch, HANDOVER);
+    if (existsSync(path)) this.hide(stringsIn(tryParseJson(readFileSync(path, 'utf8'))));
   }
 
   holdsSecret(text: string): boolean {

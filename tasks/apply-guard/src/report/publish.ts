@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Annotation, Host } from '../hosts/host.ts';
+import type { Annotation, Host, StepOutput } from '../hosts/host.ts';
 import { stringsIn, toJson } from '../json.ts';
 import { drawReport } from './draw-report.ts';
 import { messageOf } from './finding.ts';
@@ -9,7 +9,8 @@ import { inert, visible } from './inert.ts';
 import type { Log } from './log.ts';
 import type { NamedOutput, RunRecord } from './record.ts';
 import { tracesOf } from './redactor.ts';
-import type { ReportedFinding } from './report.ts';
+import type { Report, ReportedFinding } from './report.ts';
+import { asText, fitted } from './step-outputs.ts';
 import { renderSummary, verdict } from './summary.ts';
 
 /** Hands the finished run to the host: masks first, then annotations, files, outputs and the result. */
@@ -17,8 +18,14 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
   for (const output of record.outputs.filter(({ sensitive }) => sensitive)) {
     for (const line of masksFor(output)) host.mask(line);
   }
-  const report = drawReport(record, host.sourceRoot, (text) => log.redact(text));
-  for (const finding of report.findings) host.annotate(annotation(finding));
+  const draw = (): Report => drawReport(record, host.sourceRoot, (text) => log.redact(text));
+  let report = draw();
+  const { outputs, warning } = fitted(stepOutputs(report, record), host.outputRoom);
+  if (warning) {
+    record.warn(warning);
+    report = draw();
+  }
+  annotate(report, host);
 
   let folder: string | undefined;
   const save = async (wanted: string | undefined, name: string, content: string): Promise<string> => {
@@ -38,18 +45,26 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
   const reportFile = await save(record.reportFile, 'report.json', `${toJson(report, 2)}\n`);
   host.publishSummary(summary, await save(record.summaryFile, 'apply-guard.md', summary));
 
-  for (const [name, value] of Object.entries(fixedOutputs(report, reportFile))) {
-    if (value !== undefined) host.setOutput({ name, value: asText(value), sensitive: false });
-  }
-  for (const { name, value, sensitive } of record.outputs) {
-    host.setOutput({ name: `out_${name}`, value: asText(value), sensitive });
-  }
+  for (const output of outputs) host.setOutput(output);
+  host.setOutput({ name: 'reportFile', value: reportFile, sensitive: false });
   log.write(`\n${verdict(report)}`);
   host.finish(report, reportFile);
 }
 
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : toJson(value);
+export function annotate({ findings }: Report, host: Host): void {
+  for (const finding of findings) host.annotate(annotation(finding));
+}
+
+function stepOutputs(report: Report, { outputs }: RunRecord): StepOutput[] {
+  const fixed = Object.entries(fixedOutputs(report)).filter(([, value]) => value !== undefined);
+  return [
+    ...fixed.map(([name, value]) => ({ name, value: asText(value), sensitive: false })),
+    ...outputs.map(({ name, value, sensitive }) => ({
+      name: `out_${name}`,
+      value: asText(value),
+      sensitive,
+    })),
+  ];
 }
 
 /** The whole value is masked however short it is. Hosts take one line at a time. */

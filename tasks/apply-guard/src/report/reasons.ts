@@ -16,6 +16,20 @@ export const REASONS = {
     'The plan writes a new version of a secret that a data source has already read, so whatever uses the data source keeps the old value. Add the `depends_on` that the message prints. `stale-secret-reads: fail` makes this block the run.',
   'retry-exceeds-plan':
     'The plan for a retry held more than the unfinished part of the approved plan, even when narrowed, or left some of it out. The message lists each difference. Make a new plan, review it and apply it.',
+  'init-network-fault':
+    '`init` could not reach a registry, a module source or the backend. The step retries. If every try fails, check the proxy and the firewall; a mirror or a cache avoids the fault.',
+  throttled:
+    'A service turned a call of Terraform away because of its rate limit. The step retries within the approved plan. Lower `-parallelism` if it keeps happening.',
+  'operation-conflict':
+    'Azure was busy with another change to the same resource or its parent. The step retries within the approved plan. Order such changes with `depends_on`.',
+  'inconsistent-final-plan':
+    'A provider changed its plan for a resource during the apply, and Terraform stopped before touching it. The step plans again, and goes on if the values that were approved still hold.',
+  'iam-propagation':
+    'AWS could not yet see an IAM identity or policy that this run wrote. The step waits and retries. A `time_sleep` after it avoids the error.',
+  'entra-propagation':
+    'Azure could not yet see an Entra principal that this run created. The step waits and retries. A `time_sleep` after it avoids the error.',
+  'role-assignment-propagation':
+    'An Azure role assignment or access policy that this run created was not yet in force. The step waits and retries. A `time_sleep` after it avoids the error.',
   'retry-on-match':
     'An error matched a pattern in `retry-on`, so the step tried again within the approved plan. If it keeps coming back, fix its cause.',
   'saved-plan-stale':
@@ -23,7 +37,7 @@ export const REASONS = {
   'plan-unreadable':
     'The guards could not read the plan, so it was not applied. Apply a plan with the Terraform version, providers and platform that made it, and check that the file arrived whole.',
   'state-not-saved':
-    'Terraform changed resources but could not save the state. Another apply would fork the state, so the step never retries. Keep `errored.tfstate` private and push it with `terraform state push`.',
+    'Terraform changed resources but could not save the state. Another apply would fork the state, so the step never retries. It pushes `errored.tfstate` itself. If that fails too, keep the file private and run the commands that the message prints.',
   'state-locked':
     'Another run held the state lock for longer than `lock-timeout`. The step never breaks a lock. Wait for that run, or use `terraform force-unlock` once you know that it has ended.',
   'inconsistent-result':
@@ -32,6 +46,17 @@ export const REASONS = {
     'The credentials expired, and a retry would use the same ones. Give the step the identity, so that it keeps the token fresh.',
   'already-exists':
     'Something with that name exists outside this state. The step never retries this. Import it, or choose another name.',
+  'access-denied':
+    'The identity lacks a permission, and this run created no grant that would explain it. Grant the action that the message names.',
+  'secret-scheduled-for-deletion':
+    'A deleted Secrets Manager secret keeps its name for 7 to 30 days. Restore and import it, or choose another name.',
+  'quota-exceeded': "A cloud's quota is spent. Ask for a higher one, or free some.",
+  'variable-missing':
+    'A required variable has no value. Give it in `variables`, in a variable file, or as `TF_VAR_<name>`.',
+  'init-needed':
+    'The backend, the modules or the lock file do not match the configuration. Let the step run `init`, with `-reconfigure` in `init-args` for a changed backend, or commit an updated lock file.',
+  'output-too-large':
+    "A warning: an output was cut to the host's limit, or left empty if it is sensitive. The JSON report has the whole of every value that is not sensitive.",
   'outputs-not-settled':
     "Every change was applied, but the refresh that updates outputs after a narrowed retry failed, or would have stored other teams' MSK associations. Run the step again.",
   'scram-removal':

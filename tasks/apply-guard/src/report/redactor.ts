@@ -42,6 +42,10 @@ export class Redactor {
     }
   }
 
+  get hidden(): string[] {
+    return [...this.traces.values()].flatMap((traces) => [...traces]);
+  }
+
   redact(text: string): string {
     if (this.traces.size === 0) return text;
     let redacted = '';

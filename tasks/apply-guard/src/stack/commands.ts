@@ -1,7 +1,7 @@
 import { isOk } from '../http.ts';
 import { azureCredential } from '../identity/azure-credential.ts';
 import type { StackRequest } from '../inputs/stack-request.ts';
-import { stringsIn } from '../json.ts';
+import { stringsIn, toJson } from '../json.ts';
 import { Halt } from '../report/finding.ts';
 import { recordOutputs } from '../report/record-outputs.ts';
 import type { NamedOutput } from '../report/record.ts';
@@ -11,8 +11,9 @@ import type { Stack } from './arm/model.ts';
 import { refuseOversized, STABLE_API, stackBody } from './arm/stack-body.ts';
 import { StackWriter, type Target } from './arm/stack-writer.ts';
 import { converge } from './converge.ts';
-import { carriesOn, invalid } from './findings.ts';
-import { isSecret } from './resource-id.ts';
+import { stillManaged } from './decisions.ts';
+import { carriesOn, invalid, mayHaveLeft } from './findings.ts';
+import { isSecret, without } from './resource-id.ts';
 import { stackId } from './scope.ts';
 import { loadDeployment, type Deployment } from './templates/load.ts';
 import { named, type Template } from './templates/template.ts';
@@ -40,7 +41,9 @@ export async function runStack(request: StackRequest, run: Run): Promise<void> {
     else run.log.write('The stack is gone.');
   } catch (error) {
     const secrets = request.actionOnUnmanage === 'detachAll' ? [] : writer.held.filter(isSecret);
+    const untraced = without(secrets, details.detached, stillManaged(writer.latest));
     if (writer.inFlight) run.record.warn(carriesOn(secrets));
+    else if (writer.written && untraced.length > 0) run.record.warn(mayHaveLeft(untraced));
     throw error;
   }
 }
@@ -68,7 +71,7 @@ function outputsOf({ outputs }: Stack, template: Template, { log }: Run): NamedO
     const sensitive =
       type.startsWith('secure') ||
       secrets.length > 0 ||
-      stringsIn(value).some((text) => log.holdsSecret(text));
+      [toJson(value), ...stringsIn(value)].some((text) => log.holdsSecret(text));
     return { name: declared?.name ?? mangled, value, sensitive: sensitive && value !== null };
   });
 }

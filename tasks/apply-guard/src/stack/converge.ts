@@ -44,7 +44,7 @@ export async function converge(job: Job): Promise<Stack | undefined> {
     result = recorded(await writer.writeAsAsked(action), action, job);
   }
   const pending = detachableSecrets(result, intent);
-  if (pending.length > 0) result = await detach(pending, job);
+  if (pending.length > 0) result = await detach(pending, stillManaged(result.stack), job);
 
   const others = details.detached.filter((id) => !isSecret(id) && !isMeantToDetach(id, action));
   if (others.length > 0) run.record.warn(detachedOthers(others));
@@ -54,14 +54,14 @@ export async function converge(job: Job): Promise<Stack | undefined> {
   return result.stack;
 }
 
-async function detach(pending: string[], job: Job): Promise<PassResult> {
+async function detach(pending: string[], remaining: string[], job: Job): Promise<PassResult> {
   const { writer, details, request, run } = job;
   run.log.write(
     `\nOnly Key Vault secrets are left, which Azure cannot delete. Detaching:\n${bulleted(pending)}\n`,
   );
   run.record.retry(['stack-secret-detached']);
   const earlier = details.detached;
-  const result = recorded(await writer.detachPending(), 'detachAll', job);
+  const result = recorded(await writer.detachPending(), 'detachAll', job, remaining);
   if (!result.succeeded) return result;
 
   const extra = without(details.detached, earlier, pending).filter(
@@ -69,18 +69,24 @@ async function detach(pending: string[], job: Job): Promise<PassResult> {
   );
   const missing = without(pending, details.detached);
   if (extra.length + missing.length > 0) throw Halt.failed(mismatch(extra, missing));
-  return result;
+  // Whatever else the stack held has gone in the way that was asked for.
+  return recorded(result, request.actionOnUnmanage, job);
 }
 
 /** Azure forgets what left at the stack's next run, so it is logged and published at once. */
-function recorded(result: PassResult, action: Action, { writer, details, run }: Job): PassResult {
-  const departures = departuresIn(result, without(writer.held, details.deleted), action);
+function recorded(
+  result: PassResult,
+  action: Action,
+  { writer, details, run }: Job,
+  held = writer.held,
+): PassResult {
+  const departures = departuresIn(result, without(held, details.deleted, details.detached), action);
   for (const list of ['deleted', 'detached'] as const) {
     const added = without(departures[list], details[list]);
     if (added.length > 0) run.log.write(`Azure ${list}:\n${bulleted(added, Infinity)}`);
     details[list] = unique([...details[list], ...added]);
   }
   details.stillLive = details.detached.filter(isSecret);
-  run.publishEarly('detachedIds', toJson(details.detached.map((id) => run.log.redact(id))));
+  run.publishEarly('detachedIds', toJson(details.detached));
   return result;
 }

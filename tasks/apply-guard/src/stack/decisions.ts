@@ -1,4 +1,4 @@
-import { flatten, hasCode, innermost, type ArmError } from './arm/errors.ts';
+import { flatten, hasCode, innermost, isOutOfSync, type ArmError } from './arm/errors.ts';
 import { idsOf, type Entry, type Stack } from './arm/model.ts';
 import type { Action } from './arm/stack-body.ts';
 import {
@@ -12,6 +12,7 @@ import {
   type SecretId,
 } from './resource-id.ts';
 
+const DEPLOYMENT_CODE = /Deployment(Failed|Failure)$|^InvalidTemplate/i;
 const SOFT_DELETED_NAME =
   /Secret '?([a-z\d-]+)'? is currently (?:in a deleted but recoverable state|being deleted)/i;
 
@@ -35,11 +36,17 @@ export interface Departures {
 
 export function isDeletionFailure({ succeeded, error, stack }: PassResult): boolean {
   if (succeeded || !error || stack?.provisioningState !== 'failed') return false;
-  if ([error, stack.error].some((each) => hasCode(each, 'DeploymentStackDeploymentFailed'))) return false;
+  if (
+    isOutOfSync(error) ||
+    [error, stack.error].flatMap(flatten).some(({ code }) => DEPLOYMENT_CODE.test(code))
+  )
+    return false;
   if (hasCode(error, 'DeploymentStackDeleteResourcesFailed')) return true;
   // Under a code that is not known, every resource that failed must be shown to have failed at deletion.
   const undeleted = idsOf(stack.resources.filter(({ status }) => status === 'deletefailed'));
-  return undeleted.length > 0 && stack.failedResources.every(({ id }) => id && isAmong(id, undeleted));
+  return (
+    stack.failedResources.length > 0 && stack.failedResources.every(({ id }) => id && isAmong(id, undeleted))
+  );
 }
 
 /** All that a detach pass would drop, each with its error if Azure gave one. */

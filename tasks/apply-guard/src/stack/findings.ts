@@ -148,3 +148,12 @@ export function carriesOn(secrets: string[]): Finding {
     cure: 'Once it has ended, and before the next run, see what it detached in the portal or with "az stack <scope> show".',
   };
 }
+
+export function mayHaveLeft(secrets: string[]): Finding {
+  return {
+    reason: 'secret-still-live',
+    title: 'Secrets may have left the stack, and are still live',
+    cause: `The stack held these before, and Azure does not show what became of them, so the step deleted none:\n${bulleted(secrets)}`,
+    cure: 'For each one that is no longer in the template, run "az keyvault secret delete".',
+  };
+}

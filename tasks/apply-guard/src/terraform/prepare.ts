@@ -2,11 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { badInput } from '../inputs/reader.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
+import type { TerraformDetails } from '../report/report.ts';
 import type { Run } from '../run.ts';
 import { backendSettings } from './backend-identity.ts';
 import { Terraform, withArguments, type Call } from './cli/terraform.ts';
 import { isAtLeast, probeVersion, warnIfUnableToRefresh } from './cli/version.ts';
 import { workspaceOfPlan } from './plan/saved-workspace.ts';
+import { Attempts } from './recovery/attempts.ts';
 import { Session } from './session.ts';
 
 /** These are already part of the request's options. */
@@ -15,47 +17,70 @@ const SORTED_ARGUMENTS = /^TF_CLI_ARGS(_plan|_apply|_destroy)?$/;
 /** OpenTofu needs variables for these too, when a backend, a module's source or state encryption uses one. */
 const EVALUATING_EARLY = ['init', 'workspace select', 'show', 'output', 'state push', 'force-unlock'];
 
-/** Checks the version, runs `init` and selects the workspace. */
+/** Runs `init` and selects the workspace. */
 export async function prepare(request: TerraformRequest, run: Run): Promise<Session> {
-  const { command, program, directory } = request;
+  const { terraform, details, chosen } = await setUpTerraform(request, run);
+  run.record.attempts = 1;
+  warnIfUnableToRefresh(details, run);
+  if (!chosen && details.workspace) run.log.write(`Using the selected workspace, ${details.workspace}.`);
+  // With TF_WORKSPACE set, `init` fails on a workspace that is yet to be created, and `select` refuses to run.
+  const setup = new Session(chosen ? terraform.inWorkspace(undefined) : terraform, request, run);
+  await run.log.group(`Preparing ${details.product} ${details.version}`, async () => {
+    if (request.init) await init(setup);
+    if (!chosen) return;
+    const { ok, errors } = await setup.terraform.stream(selectCall(request, chosen));
+    if (!ok) throw await setup.failure(errors, 'setup');
+  });
+  return new Session(terraform, request, run);
+}
+
+/** Checks the version and settles the environment. `chosen` is the workspace that the step is to select. */
+export async function setUpTerraform(
+  request: TerraformRequest,
+  run: Run,
+): Promise<{ terraform: Terraform; details: TerraformDetails; chosen?: string }> {
+  const { program, directory } = request;
+  const chosen = await chooseWorkspace(request, run);
+  const version = await probeVersion(program, directory, run);
+  const environment = environmentOf(request, version, run);
+  const details = { ...version, workspace: chosen ?? (await selectedWorkspace(directory, environment)) };
+  run.record.terraform = details;
+  const terraform = new Terraform(program, directory, environment, run);
+  return { terraform: chosen ? terraform.inWorkspace(chosen) : terraform, details, chosen };
+}
+
+function environmentOf(
+  { command, options }: TerraformRequest,
+  { product, version }: TerraformDetails,
+  run: Run,
+): NodeJS.ProcessEnv {
   const inherited = Object.entries(run.environment).filter(
     ([name]) => command === 'custom' || !SORTED_ARGUMENTS.test(name),
   );
-  const workspace = await chooseWorkspace(request, run);
-  const details = await probeVersion(program, directory, run);
-  const early =
-    details.product === 'OpenTofu' && isAtLeast(details.version, '1.8') ? request.options.variables : [];
-  const environment = EVALUATING_EARLY.reduce<NodeJS.ProcessEnv>(
-    (env, subcommand) => withArguments(env, subcommand, early),
+  const early = product === 'OpenTofu' && isAtLeast(version, '1.8') ? options.variables : [];
+  return EVALUATING_EARLY.reduce<NodeJS.ProcessEnv>(
+    (environment, subcommand) => withArguments(environment, subcommand, early),
     {
       ...Object.fromEntries(inherited),
       TF_IN_AUTOMATION: '1',
       TF_INPUT: '0',
     },
   );
-  run.record.terraform = {
-    ...details,
-    workspace: workspace ?? (await selectedWorkspace(directory, environment)),
-  };
-  run.record.attempts = 1;
-  warnIfUnableToRefresh(details, run);
+}
 
-  const terraform = new Terraform(program, directory, environment, run);
-  // With TF_WORKSPACE set, `init` fails on a workspace that is yet to be created, and `select` refuses to run.
-  const setup = new Session(workspace ? terraform.inWorkspace(undefined) : terraform, request, run);
-  const calls = [
-    ...(request.init ? [initCall(await backendSettings(request, run), request.initArgs)] : []),
-    ...(workspace ? [selectCall(request, workspace)] : []),
-  ];
-  if (!workspace && run.record.terraform.workspace)
-    run.log.write(`Using the selected workspace, ${run.record.terraform.workspace}.`);
-  await run.log.group(`Preparing ${details.product} ${details.version}`, async () => {
-    for (const call of calls) {
-      const { ok, errors } = await setup.terraform.stream(call);
-      if (!ok) throw await setup.failure(errors, 'setup');
-    }
-  });
-  return workspace ? new Session(terraform.inWorkspace(workspace), request, run) : setup;
+async function init(session: Session): Promise<void> {
+  const { request, run, terraform } = session;
+  const settings = (await backendSettings(request, run)).map((setting) => `-backend-config=${setting}`);
+  const call = {
+    args: ['init', '-input=false', '-no-color'],
+    privateArgs: [...settings, ...request.initArgs],
+  };
+  const attempts = new Attempts(run, request.maxAttempts);
+  for (;;) {
+    const { ok, errors } = await terraform.stream(call);
+    if (ok) return;
+    await attempts.next(await session.passingErrors(errors, 'init'));
+  }
 }
 
 async function chooseWorkspace(
@@ -78,13 +103,6 @@ async function selectedWorkspace(
 ): Promise<string | undefined> {
   const file = resolve(directory, TF_DATA_DIR ?? '.terraform', 'environment');
   return [TF_WORKSPACE, (await readFile(file, 'utf8').catch(() => '')).trim()].find(Boolean);
-}
-
-function initCall(backendConfig: string[], initArgs: string[]): Call {
-  return {
-    args: ['init', '-input=false', '-no-color'],
-    privateArgs: [...backendConfig.map((setting) => `-backend-config=${setting}`), ...initArgs],
-  };
 }
 
 function selectCall({ command }: TerraformRequest, workspace: string): Call {

@@ -15,6 +15,8 @@ import { missingSecret } from './secrets/missing-secret.ts';
 import { ephemeralVariables, loadSource, moduleFolders } from './source/load-source.ts';
 import { withLocation } from './source/locate-block.ts';
 import type { Source } from './source/module-source.ts';
+import { withoutStateAdvice } from './state/findings.ts';
+import { StateKeeper } from './state/state-keeper.ts';
 
 /** One run in one working directory: it gathers the evidence, and puts it before the rules and the guards. */
 export class Session {
@@ -48,9 +50,20 @@ export class Session {
   async apply(path: string, plan: Plan, options: TerraformOptions): Promise<Outcome> {
     const needed = options.variables.length > 0 && (await this.applyNeedsVariables());
     this.applied.push(plan);
-    return this.planner.apply(path, { ...options, variables: needed ? options.variables : [] }, (event) =>
-      this.progress.observe(event),
+    const keeper = new StateKeeper(this.run);
+    await keeper.begin(this.terraform.directory);
+    const outcome = await this.planner.apply(
+      path,
+      { ...options, variables: needed ? options.variables : [] },
+      (event) => {
+        this.progress.observe(event);
+        keeper.observe(event);
+      },
     );
+    const unsaved = outcome.ok ? undefined : await keeper.rescue(this.terraform, outcome.errors);
+    if (!unsaved) return outcome;
+    const { findings } = await this.failure(outcome.errors, 'apply', plan);
+    throw Halt.failed(unsaved, ...findings.map(withoutStateAdvice));
   }
 
   /** The diagnoses of errors that a remedy cures. Halts unless that holds for every one of them. */

@@ -8,11 +8,11 @@ import type { StackDetails } from '../../report/report.ts';
 import type { Run } from '../../run.ts';
 import type { PassResult } from '../decisions.ts';
 import { overtaken, stillBusy } from '../findings.ts';
-import { unique } from '../resource-id.ts';
+import { isAmong, unique } from '../resource-id.ts';
 import type { Deployment } from '../templates/load.ts';
 import { describePassing, errorOf, Refusal, type Arm, type Ending } from './client.ts';
 import { correlationIdIn, hasCode, isOutOfSync } from './errors.ts';
-import { hasEnded, idsOf, parseStack, type Stack } from './model.ts';
+import { hasEnded, idsOf, parseStack, type Entry, type Stack } from './model.ts';
 import { apiVersion, deleteQuery, STABLE_API, stackBody, type Action, type Pass } from './stack-body.ts';
 
 /** Any other 404, such as for the subscription, says nothing about the stack. */
@@ -32,7 +32,10 @@ export class StackWriter {
   held: string[] = [];
   /** Whether Azure may be working on a request of this run. */
   inFlight = false;
-  private written = false;
+  /** Whether a request of this run may have reached the stack. */
+  written = false;
+  /** The stack as this run's latest write left it. */
+  latest?: Stack;
   private nativeRefused = false;
   private readonly ownIds = new Set<string>();
 
@@ -50,7 +53,7 @@ export class StackWriter {
     } catch (error) {
       if (!(error instanceof Refusal) || this.inFlight || !mayBeTheVersion(error)) throw error;
       this.run.log.write(
-        `Azure refused the newer API (${error.error?.code ?? error.status}). Using ${STABLE_API}.`,
+        `Azure refused the request (${error.error?.code ?? error.status}). In case that is about the API version, trying ${STABLE_API}.`,
       );
       this.nativeRefused = true;
       return this.writeAsAsked(action);
@@ -69,7 +72,11 @@ export class StackWriter {
     for (;;) {
       const before = await this.readWhenIdle();
       if (sameId(before?.correlationId, correlationId)) return this.resultOf(before);
-      if (!before && !target.deployment) return this.resultOf(before);
+      if (!before && !target.deployment) {
+        // Another run deleted it, and what that did with its resources is not known.
+        if (!this.written) this.held = [];
+        return this.resultOf(before);
+      }
       if (onlyIfOwn && !this.isOwn(before)) throw Halt.failed(overtaken(before));
       this.held = unique([...(this.written ? this.held : []), ...idsOf(before?.resources ?? [])]);
 
@@ -126,13 +133,28 @@ export class StackWriter {
 
   private resultOf(stack: Stack | undefined, ending?: Ending): PassResult {
     this.inFlight = false;
+    this.latest = this.isOwn(stack) ? stack : undefined;
     if (!stack && !this.target.deployment) return { succeeded: true };
     // Azure may refuse a run before it touches the stack.
     if (!this.isOwn(stack) && isOutOfSync(ending?.error)) return { succeeded: false, error: ending?.error };
     if (!stack || !this.isOwn(stack)) throw Halt.failed(overtaken(stack, ending));
     const succeeded =
       !!this.target.deployment && stack.provisioningState === 'succeeded' && ending?.succeeded !== false;
-    return { succeeded, stack, error: ending?.error ?? stack.error };
+    return {
+      succeeded,
+      stack: this.target.deployment ? stack : this.withoutOldLists(stack),
+      error: ending?.error ?? stack.error,
+    };
+  }
+
+  /** A delete that fails early may leave the lists of the run before it, whose secrets were perhaps kept on purpose. */
+  private withoutOldLists(stack: Stack): Stack {
+    const current = (entries: Entry[]): Entry[] => entries.filter(({ id = '' }) => isAmong(id, this.held));
+    return {
+      ...stack,
+      detachedResources: current(stack.detachedResources),
+      deletedResources: current(stack.deletedResources),
+    };
   }
 
   private async read(): Promise<Stack | undefined> {

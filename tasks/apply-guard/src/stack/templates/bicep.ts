@@ -18,8 +18,12 @@ export async function compile(
   const options = { env, silent: true, ignoreReturnCode: true };
   const { exitCode, stdout, stderr } = await getExecOutput(`"${program}"`, args, options);
   run.cancelled.throwIfAborted();
-  if (exitCode !== 0) throw Halt.failed(...errorsIn(stderr, file));
-  if (stderr.trim()) run.log.write(stderr.trim());
+  // Bicep quotes a value as its type, and a parameter's value may be a secret.
+  const said = (
+    verb === 'build' ? stderr : stderr.replace(/(value is of type )".*"/g, '$1(not shown)')
+  ).trim();
+  if (exitCode !== 0) throw Halt.failed(...errorsIn(said, file));
+  if (said) run.log.write(said);
   // `az` prints ahead of the document when it installs Bicep.
   return stdout.slice(Math.max(0, stdout.search(/^\{/m)));
 }

@@ -34,8 +34,10 @@ export async function loadDeployment(request: StackRequest, run: Run): Promise<D
   const templateFile = bicepParameters
     ? read('parametersFile', () => templateUsedBy(bicepParameters, request))
     : (request.templateFile ?? '');
+  // Bicep would compile an empty file into a template that empties the stack.
+  const source = read('templateFile', () => textOf(templateFile));
   const compiled = /\.bicep$/i.test(templateFile) ? await compile('build', templateFile, run) : undefined;
-  const template = read('templateFile', () => new Template(parseArmJson(compiled ?? textOf(templateFile))));
+  const template = read('templateFile', () => new Template(parseArmJson(compiled ?? source)));
   const inline = masked(
     read('parameters', () => inlineParameters(request.parameters, template)),
     template,
@@ -59,7 +61,9 @@ export async function loadDeployment(request: StackRequest, run: Run): Promise<D
 function textOf(path: string): string {
   if (statSync(path).size > LARGEST_FILE_MB * 1024 * 1024)
     throw new InvalidValue(`is larger than ${LARGEST_FILE_MB} MB.`);
-  return decode(readFileSync(path));
+  const text = decode(readFileSync(path));
+  if (!text.trim()) throw new InvalidValue('is empty.');
+  return text;
 }
 
 /** The template is needed first: it types the inline values that the parameter file is compiled with. */
@@ -89,6 +93,8 @@ async function compileParameters(file: string, inline: Parameters, run: Run): Pr
 
 function masked(parameters: Parameters, template: Template, { log }: Run): Parameters {
   for (const { name, definition } of template.parameters) {
+    const defaults = template.secureStrings(definition, field(definition, 'defaultValue'));
+    log.hide(defaults.filter((text) => !text.startsWith('[')));
     log.mask(template.secureStrings(definition, field(member(parameters, name), 'value')));
   }
   return parameters;

@@ -10,9 +10,9 @@ export type Parameters = Record<string, Parameter>;
 
 /** Reads a parameter file, with or without its `parameters` envelope. */
 export function parametersInFile(json: unknown, template: Template): Parameters {
-  const enveloped =
-    field(json, '$schema') ?? field(json, 'contentVersion') ?? !named(template.parameters, 'parameters');
-  const entries = (enveloped ? field(json, 'parameters') : undefined) ?? json;
+  const bare =
+    named(template.parameters, 'parameters') && !field(json, '$schema') && !field(json, 'contentVersion');
+  const entries = bare ? json : (field(json, 'parameters') ?? json);
   if (!isRecord(entries)) throw new InvalidValue('is not a parameter file: it must hold a map.');
   return typedBy(template, Object.entries(entries), ({ name }, entry) => {
     const [value, reference] = [field(entry, 'value'), field(entry, 'reference')];
@@ -23,11 +23,29 @@ export function parametersInFile(json: unknown, template: Template): Parameters 
 }
 
 export function inlineParameters(given: Map<string, YamlValue>, template: Template): Parameters {
+  // A stray comma or a missing space turns part of a value into a name, which must not be quoted back.
+  const odd = [...given].findIndex(
+    ([name, { typed }]) => !named(template.parameters, name) && (typed ?? null) === null,
+  );
+  if (odd >= 0)
+    throw new InvalidValue(
+      `has a name without a value, as entry ${odd + 1}. Quote values that hold special characters.`,
+    );
+  // The shape of a parameter file is taken too. For an object, only the other entries can show that it is meant.
+  const isWrapped = ({ text }: YamlValue): boolean => field(text, 'value') !== undefined;
+  const fileShaped = [...given].some(
+    ([name, yaml]) => isWrapped(yaml) && named(template.parameters, name)?.type !== 'object',
+  );
+
   return typedBy(template, [...given], (declaration, yaml) => {
+    if (declaration.secure && !declaration.nullable && yaml.doubtful) {
+      throw new InvalidValue(
+        `gives the secure "${declaration.name}" no value, or one that YAML would cut at " #". Quote it.`,
+      );
+    }
     const reference = field(yaml.text, 'reference');
     if (isRecord(field(reference, 'keyVault'))) return { reference };
-    // The shape of a parameter file is taken too, wherever it cannot be the value itself.
-    const wrapped = declaration.type !== 'object' && field(yaml.text, 'value') !== undefined;
+    const wrapped = fileShaped && isWrapped(yaml);
     const { typed, text } = wrapped
       ? { typed: field(yaml.typed, 'value'), text: field(yaml.text, 'value') }
       : yaml;

@@ -1,5 +1,5 @@
 import { InvalidValue } from '../../inputs/input.ts';
-import { isList, isRecord, stringsIn } from '../../json.ts';
+import { isList, isRecord, toJson } from '../../json.ts';
 
 export interface Declaration {
   name: string;
@@ -34,7 +34,7 @@ export class Template {
   /** The strings in a value that its definition marks secure, at any depth of a user-defined type. */
   secureStrings(definition: unknown, value: unknown): string[] {
     const type = this.resolve(definition);
-    if (isSecure(type)) return stringsIn(value);
+    if (isSecure(type)) return scalarsIn(value);
     const variants = field(field(type, 'discriminator'), 'mapping');
     const tag = field(value, String(field(field(type, 'discriminator'), 'propertyName')));
     const variant = this.resolve(typeof tag === 'string' ? field(variants, tag) : undefined);
@@ -46,7 +46,7 @@ export class Template {
     }
     if (!isRecord(value)) return [];
     const shape = variant ?? type;
-    if (isSecure(shape)) return stringsIn(value);
+    if (isSecure(shape)) return scalarsIn(value);
     return Object.entries(value).flatMap(([key, item]) =>
       this.secureStrings(
         field(field(shape, 'properties'), key) ?? field(shape, 'additionalProperties'),
@@ -91,4 +91,10 @@ function typeOf(definition: unknown): string {
 
 function isSecure(definition: unknown): boolean {
   return typeOf(definition).startsWith('secure');
+}
+
+function scalarsIn(value: unknown): string[] {
+  if (isList(value) || isRecord(value)) return Object.values(value).flatMap(scalarsIn);
+  if (value === undefined || value === null || typeof value === 'boolean') return [];
+  return [typeof value === 'string' ? value : toJson(value)];
 }

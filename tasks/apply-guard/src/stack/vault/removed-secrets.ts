@@ -69,7 +69,7 @@ async function softDelete(
     return 'soft-deleted';
   } catch (error) {
     const fault = asVaultFault(error);
-    if (fault.status === 404 || /^ObjectIs(BeingDeleted|DeletedButRecoverable)$/.test(fault.code))
+    if (/^(SecretNotFound|ObjectIsBeingDeleted|ObjectIsDeletedButRecoverable)$/.test(fault.code))
       return 'already gone';
     if (await vaults.isGone(secret)) return 'already gone';
     return {

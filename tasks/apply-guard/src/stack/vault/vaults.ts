@@ -2,7 +2,7 @@ import { isRestError, RestError, type PipelinePolicy } from '@azure/core-rest-pi
 import type { TokenCredential } from '@azure/identity';
 import { SecretClient, type SecretProperties } from '@azure/keyvault-secrets';
 import { member, stringsIn, tryParseJson } from '../../json.ts';
-import { messageOf } from '../../report/finding.ts';
+import { Halt, messageOf } from '../../report/finding.ts';
 import type { Run } from '../../run.ts';
 import { errorOf, type Arm } from '../arm/client.ts';
 import type { SecretId } from '../resource-id.ts';
@@ -16,6 +16,8 @@ export interface VaultFault {
 }
 
 export function asVaultFault(error: unknown): VaultFault {
+  // The step's own finding, that it could not sign in for the vault.
+  if (error instanceof Halt) return { status: 401, code: '', message: error.findings[0]?.cause ?? '' };
   const { statusCode: status, code = '' } = isRestError(error) ? error : {};
   return { status, code, message: messageOf(error) };
 }
@@ -53,7 +55,7 @@ export class Vaults {
     try {
       for await (const page of pages) if (page.length > 0) return page;
     } catch (error) {
-      if (asVaultFault(error).status !== 404) throw error;
+      if (asVaultFault(error).code !== 'SecretNotFound') throw error;
     }
     return [];
   }

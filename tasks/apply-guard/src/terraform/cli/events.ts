@@ -5,6 +5,9 @@ import { diagnosticSchema } from './diagnostic.ts';
 const eventSchema = z.object({
   type: z.string().optional(),
   '@message': z.string(),
+  '@timestamp': z.string().optional().catch(undefined),
+  /** The whole state, when Terraform can save it nowhere else. */
+  state: z.unknown().optional(),
   '@level': z.string().optional(),
   diagnostic: diagnosticSchema.optional().catch(undefined),
   hook: z

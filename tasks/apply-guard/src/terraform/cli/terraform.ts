@@ -2,9 +2,8 @@ import { joinArguments } from '../../inputs/split-arguments.ts';
 import { supervise, type Exit, type Supervision } from '../../process/supervise.ts';
 import type { Run } from '../../run.ts';
 import { errorsInText, type Diagnostic } from './diagnostic.ts';
-import { logLineOf, parseEvent, type TerraformEvent } from './events.ts';
-
-const KEPT_LINES = 1000;
+import type { TerraformEvent } from './events.ts';
+import { EventReader, Tail } from './output.ts';
 
 export interface Call {
   args: string[];
@@ -38,10 +37,17 @@ export class Terraform {
     );
   }
 
+  /** For saving the state, which a cancel must not stop. */
+  uninterrupted(): Terraform {
+    const run = { ...this.run, cancelled: new AbortController().signal };
+    return new Terraform(this.program, this.directory, this.environment, run);
+  }
+
   /** For a command whose own text goes to the log. */
   async stream(call: Call): Promise<Outcome> {
     const stderr = new Tail();
     const exit = await this.start(call, {
+      printable: true,
       onStdout: (lines) => this.run.log.stream(lines),
       onStderr: (lines) => this.run.log.stream(stderr.keep(lines)),
     });
@@ -53,43 +59,30 @@ export class Terraform {
     const stdout: string[][] = [];
     const stderr = new Tail();
     const exit = await this.start(call, {
+      printable: false,
       onStdout: (lines) => void stdout.push(lines),
       onStderr: (lines) => void stderr.keep(lines),
     });
     return { ...outcome(call, exit, [], stderr), stdout: stdout.flat().join('\n') };
   }
 
-  /**
-   * For a command run with -json. Diagnostics are returned and not logged, since they can quote secrets
-   * that are known only once the plan has been read.
-   */
+  /** For a command run with -json. */
   async follow(
     call: Call,
     onEvent?: (event: TerraformEvent) => void,
   ): Promise<Outcome & { diagnostics: Diagnostic[] }> {
-    const diagnostics: Diagnostic[] = [];
-    const plainText = new Tail();
-    const read = (line: string): string[] => {
-      const event = parseEvent(line);
-      if (!event) return plainText.keep([line]);
-      onEvent?.(event);
-      if (event.diagnostic) diagnostics.push(event.diagnostic);
-      else if (event['@level'] === 'error')
-        diagnostics.push({ severity: 'error', summary: event['@message'], detail: '' });
-      else return [logLineOf(event) ?? []].flat();
-      return [];
-    };
-    const onLines = (lines: string[]): Promise<void> => this.run.log.stream(lines.flatMap(read));
-    const exit = await this.start(call, { onStdout: onLines, onStderr: onLines });
+    const { onLines, diagnostics, plainText } = new EventReader(this.run.log, onEvent);
+    const exit = await this.start(call, { printable: true, onStdout: onLines, onStderr: onLines });
     return { ...outcome(call, exit, diagnostics, plainText), diagnostics };
   }
 
   private start(
     { args, privateArgs = [] }: Call,
-    readers: Pick<Supervision, 'onStdout' | 'onStderr'>,
+    readers: Pick<Supervision, 'onStdout' | 'onStderr' | 'printable'>,
   ): Promise<Exit> {
     const env = withArguments(this.environment, args[0] ?? '', privateArgs);
-    const { scratch, cancelled } = this.run;
+    const { scratch, cancelled, log } = this.run;
+    if (readers.printable) log.handOver(scratch);
     return supervise(this.program, args, { cwd: this.directory, env, scratch, cancelled, ...readers });
   }
 }
@@ -119,14 +112,4 @@ function outcome({ args }: Call, exit: Exit, diagnostics: Diagnostic[], text: Ta
     errors.push({ severity: 'crash', summary: `terraform ${args[0] ?? ''} ${exit.description}`, detail });
   }
   return { ok: false, exit, errors };
-}
-
-class Tail {
-  lines: string[] = [];
-
-  keep(lines: string[]): string[] {
-    this.lines.push(...lines.slice(-KEPT_LINES).map((line) => line.slice(0, 10_000)));
-    if (this.lines.length > 2 * KEPT_LINES) this.lines = this.lines.slice(-KEPT_LINES);
-    return lines;
-  }
 }

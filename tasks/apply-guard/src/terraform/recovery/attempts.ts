@@ -17,9 +17,12 @@ export class Attempts {
   async next(diagnoses: Diagnosis[]): Promise<void> {
     const { record, log, deadline, cancelled, nameOf } = this.run;
     const findings = diagnoses.map(({ finding }) => finding);
-    const waitedMs = diagnoses.some(({ remedy }) => remedy === 'retry')
-      ? delayBefore(record.attempts, BACKOFF)
-      : 0;
+    const waitedMs = diagnoses
+      .filter(({ remedy }) => remedy === 'retry')
+      .reduce(
+        (longest, { backoff = BACKOFF }) => Math.max(longest, delayBefore(record.attempts, backoff)),
+        0,
+      );
     if (record.attempts >= this.most) throw givenUp(findings, `${nameOf('maxAttempts')} is ${this.most}`);
     if (Date.now() + waitedMs >= deadline) throw givenUp(findings, `${nameOf('timeout')} has run out`);
 

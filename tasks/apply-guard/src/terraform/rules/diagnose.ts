@@ -1,11 +1,21 @@
 import { placeOf, type Diagnostic } from '../cli/diagnostic.ts';
-import { VETOES } from './lasting.ts';
+import { LASTING, VETOES } from './lasting.ts';
+import { inconsistentPlan, networkFault, operationConflict, throttled } from './passing.ts';
+import { entraPropagation, grantPropagation, iamPropagation } from './propagation.ts';
 import { retryOn } from './retry-on.ts';
 import type { Diagnosis, Rule, Situation } from './rule.ts';
 import { createRace, deadlock, secretNotFound, versionRace, wrongRegion } from './secrets.ts';
 
 /** The first rule that applies decides. */
-const RULES: Rule[] = [...VETOES, wrongRegion, deadlock, createRace, versionRace, retryOn, secretNotFound];
+const RULES: Rule[] = [
+  ...VETOES,
+  ...[wrongRegion, deadlock, createRace, versionRace],
+  ...[inconsistentPlan, throttled, networkFault, operationConflict],
+  ...[iamPropagation, entraPropagation, grantPropagation],
+  retryOn,
+  secretNotFound,
+  ...LASTING,
+];
 
 /** One diagnosis for each error, with those that stop the run first, and unsaved state ahead of all. */
 export function diagnose(errors: Diagnostic[], situation: Situation): Diagnosis[] {

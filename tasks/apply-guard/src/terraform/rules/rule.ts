@@ -1,13 +1,15 @@
 import type { Claims } from '../../identity/jwt.ts';
 import type { TerraformRequest } from '../../inputs/terraform-request.ts';
+import type { Backoff } from '../../process/backoff.ts';
 import type { Finding } from '../../report/finding.ts';
 import type { Reason } from '../../report/reasons.ts';
-import { placeOf, type Diagnostic } from '../cli/diagnostic.ts';
+import { placeOf, textOf, type Diagnostic } from '../cli/diagnostic.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Progress } from '../recovery/progress.ts';
 import type { Source } from '../source/module-source.ts';
 
-export type Phase = 'setup' | 'plan' | 'apply';
+/** `setup` is any command other than the three. */
+export type Phase = 'setup' | 'init' | 'plan' | 'apply';
 
 /** All that a rule may use as evidence. */
 export interface Situation {
@@ -31,6 +33,8 @@ export interface Diagnosis {
   /** `write-first` applies `targets` alone, and then plans again. */
   remedy: 'stop' | 'retry' | 'write-first';
   targets?: string[];
+  /** Set when the cause takes longer to pass than a race does. */
+  backoff?: Backoff;
 }
 
 export type Advice = Omit<Finding, 'reason' | 'place'> & Pick<Diagnosis, 'targets'>;
@@ -40,6 +44,7 @@ export type Rule = (error: Diagnostic, situation: Situation) => Diagnosis | unde
 interface RuleDefinition<Match, Proof> {
   reason: Reason;
   remedy: Diagnosis['remedy'];
+  backoff?: Backoff;
   /** What the error's text says. */
   match(error: Diagnostic): Match | undefined;
   /** What the run shows. Without it the rule does not apply, whatever the text says. */
@@ -57,6 +62,20 @@ export function defineRule<Match, Proof>(rule: RuleDefinition<Match, Proof>): Ru
       finding: { reason: rule.reason, ...advice, place: placeOf(error) },
       remedy: rule.remedy,
       targets,
+      backoff: rule.backoff,
     };
+  };
+}
+
+/** An error on one line, since Terraform wraps its text. */
+export function unwrapped(error: Diagnostic): string {
+  return textOf(error).replace(/\s+/g, ' ');
+}
+
+/** A match that gives the error's text. A crash only quotes other output, so it never matches. */
+export function saying(pattern: RegExp, unless?: RegExp): (error: Diagnostic) => string | undefined {
+  return (error) => {
+    const text = unwrapped(error);
+    return error.severity !== 'crash' && pattern.test(text) && !unless?.test(text) ? text : undefined;
   };
 }

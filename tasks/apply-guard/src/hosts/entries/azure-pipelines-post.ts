@@ -1,0 +1,4 @@
+import { runPostStep } from '../../post-step.ts';
+import { azurePipelines } from '../azure-pipelines.ts';
+
+await runPostStep(azurePipelines);

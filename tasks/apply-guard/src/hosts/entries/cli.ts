@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+import manifest from '../../../../../package.json' with { type: 'json' };
+import { parseCommandLine } from '../../inputs/command-line.ts';
+import { helpText } from '../../inputs/help.ts';
+import { runStep } from '../../step.ts';
+import { terminal } from '../cli.ts';
+
+// A reader that goes away, as `| head` does, must not take the step with it.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+const commandLine = parseCommandLine(process.argv.slice(2));
+if (commandLine.version) process.stdout.write(`${manifest.version}\n`);
+else if (commandLine.help) process.stdout.write(helpText(commandLine.inputs.get('command')));
+else await runStep(terminal(commandLine));

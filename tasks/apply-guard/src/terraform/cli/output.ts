@@ -1,0 +1,51 @@
+import type { Log } from '../../report/log.ts';
+import type { Diagnostic } from './diagnostic.ts';
+import { logLineOf, parseEvent, type TerraformEvent } from './events.ts';
+
+const KEPT_LINES = 1000;
+const KEPT_WARNINGS = 1000;
+
+/** The end of a text, in bounded memory. */
+export class Tail {
+  lines: string[] = [];
+
+  keep(lines: string[]): string[] {
+    this.lines.push(...lines.slice(-KEPT_LINES).map((line) => line.slice(0, 10_000)));
+    if (this.lines.length > 2 * KEPT_LINES) this.lines = this.lines.slice(-KEPT_LINES);
+    return lines;
+  }
+}
+
+/**
+ * Logs what a command prints with -json. Diagnostics are kept and not logged, since they can quote secrets
+ * that are known only once the plan has been read.
+ */
+export class EventReader {
+  readonly diagnostics: Diagnostic[] = [];
+  readonly plainText = new Tail();
+
+  constructor(
+    private readonly log: Log,
+    private readonly onEvent?: (event: TerraformEvent) => void,
+  ) {}
+
+  readonly onLines = async (lines: string[], seen: boolean): Promise<void> => {
+    const printable = lines.flatMap((line) => this.read(line) ?? []);
+    if (!seen) await this.log.stream(printable);
+  };
+
+  private read(line: string): string | undefined {
+    const event = parseEvent(line);
+    if (!event) return this.plainText.keep([line])[0];
+    this.onEvent?.(event);
+    const diagnostic =
+      event.diagnostic ??
+      (event['@level'] === 'error'
+        ? { severity: 'error', summary: event['@message'], detail: '' }
+        : undefined);
+    if (!diagnostic) return logLineOf(event);
+    if (diagnostic.severity !== 'warning' || this.diagnostics.length < KEPT_WARNINGS)
+      this.diagnostics.push(diagnostic);
+    return undefined;
+  }
+}

@@ -1,0 +1,55 @@
+import { joinArguments } from '../../inputs/split-arguments.ts';
+import type { Finding } from '../../report/finding.ts';
+import type { TerraformDetails } from '../../report/report.ts';
+import { textOf, type Diagnostic } from '../cli/diagnostic.ts';
+import { describeLock, type Lock } from './lock.ts';
+
+interface FailedPush {
+  file: string;
+  errors: Diagnostic[];
+  lock?: Lock;
+  releaseFailed: boolean;
+}
+
+export function pushedLate(): Finding {
+  return {
+    reason: 'state-not-saved',
+    title: 'Terraform could not save the state, so the step pushed it',
+    cause:
+      'The backend now has the state, and its lock is released. The apply may be unfinished, and was not retried.',
+    cure: 'Find out from the errors why the backend refused, then plan and apply again.',
+  };
+}
+
+export function notSaved(
+  { file, errors, lock, releaseFailed }: FailedPush,
+  directory: string,
+  details?: TerraformDetails,
+): Finding {
+  const program = details?.product === 'OpenTofu' ? 'tofu' : 'terraform';
+  const commands = [
+    `cd ${joinArguments([directory])}`,
+    ...(details?.workspace ? [`${program} workspace select ${joinArguments([details.workspace])}`] : []),
+    ...(lock ? [`${program} force-unlock ${lock.id} # only once its holder has ended`] : []),
+    ...(!lock && releaseFailed
+      ? [`# If the push names this run's lock, first: ${program} force-unlock <its ID>`]
+      : []),
+    `${program} state push ${joinArguments([file])}`,
+  ];
+  const why = lock
+    ? `${describeLock(lock, Date.now())} The step did not release it.`
+    : errors.map(textOf).join('\n').trim();
+  return {
+    reason: 'state-not-saved',
+    title: 'The state is not saved, and the only copy is on this machine',
+    cause: `It is in ${file}. Pushing it failed too.\n${why}`,
+    cure: 'Do not apply again yet, as that would fork the state. The file holds secrets: keep it somewhere private before the job ends. Once the backend works, run:',
+    fix: { language: 'shell', code: commands.join('\n') },
+  };
+}
+
+/** After a rescue, the advice that comes with Terraform's own errors about the state is out of date. */
+export function withoutStateAdvice(finding: Finding): Finding {
+  if (finding.reason !== 'state-not-saved' && finding.reason !== 'state-locked') return finding;
+  return { ...finding, cure: undefined, cause: finding.cause.split('\n\n')[0] ?? '' };
+}

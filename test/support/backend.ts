@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { onTestFinished, vi } from 'vitest';
+import { serveJson } from '../fakes/loopback.ts';
+import { FakeHttpBackend } from '../fakes/state-store.ts';
+import { Project } from './project.ts';
+
+export const until = (condition) => vi.waitUntil(condition, { timeout: 90_000, interval: 25 });
+
+/** A configuration whose state and lock are in a fake backend. */
+export async function remoteProject(main, options) {
+  const backend = new FakeHttpBackend();
+  const { url, close } = await serveJson((request, body) => backend.answer(request, body));
+  onTestFinished(close);
+  const block = `terraform {
+    backend "http" {
+      address        = "${url}/state"
+      lock_address   = "${url}/state"
+      unlock_address = "${url}/state"
+    }
+  }`;
+  return { backend, infra: new Project({ 'backend.tf': block, 'main.tf': main }, options) };
+}
+
+/** The processes that work in a project, and the files in its temporary folder other than the report and the task library's own key. */
+export function leftoversOf({ temp }) {
+  const isOurs = (pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`TMPDIR=${temp}\0`);
+    } catch {
+      return false;
+    }
+  };
+  return [
+    ...readdirSync('/proc').filter((name) => /^\d+$/.test(name) && isOurs(name)),
+    ...readdirSync(temp).filter((name) => !/^(apply-guard-report-|\.taskkey)/.test(name)),
+  ];
+}

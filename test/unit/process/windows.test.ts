@@ -1,0 +1,75 @@
+import { writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { temporaryFolder } from '../../support/project.ts';
+
+const spawned = vi.hoisted(() => []);
+vi.mock('execa', () => ({
+  execa(_program, _args, options) {
+    let end;
+    const child = Object.assign(new Promise((resolve) => (end = () => resolve({ exitCode: 1 }))), {
+      kill: vi.fn(),
+    });
+    spawned.push({ child, options, end });
+    return child;
+  },
+}));
+
+const real = process.platform;
+async function importOn(platform, path) {
+  Object.defineProperty(process, 'platform', { value: platform });
+  vi.resetModules();
+  return import(`../../../tasks/apply-guard/src/process/${path}.ts`);
+}
+
+afterEach(() => {
+  Object.defineProperty(process, 'platform', { value: real });
+  vi.unstubAllEnvs();
+});
+
+test.each([
+  ['win32', false, []],
+  ['darwin', true, [['SIGINT']]],
+])('on %s, a cancel never becomes a hard kill', async (platform, detached, signals) => {
+  const { supervise } = await importOn(platform, 'supervise');
+  const cancel = new AbortController();
+  const ignore = () => undefined;
+  const exit = supervise('terraform', [], {
+    scratch: temporaryFolder(),
+    cancelled: cancel.signal,
+    onStdout: ignore,
+    onStderr: ignore,
+  });
+  const { child, options, end } = spawned.pop();
+  cancel.abort();
+  end();
+  await exit;
+  expect(options).toMatchObject({ detached, cleanup: false, forceKillAfterDelay: false });
+  expect(child.kill.mock.calls).toEqual(signals);
+});
+
+test('Ctrl+Break cancels once, like any other signal', async () => {
+  const on = vi.spyOn(process, 'on').mockReturnThis();
+  const { listenForCancel } = await importOn('win32', 'cancellation');
+  const onCancel = vi.fn();
+  listenForCancel(onCancel);
+  const handlers = Object.fromEntries(on.mock.calls);
+  on.mockRestore();
+  handlers.SIGBREAK();
+  handlers.SIGINT();
+  expect(onCancel).toHaveBeenCalledOnce();
+});
+
+test.each([
+  [['terraform.exe'], 'terraform.exe'],
+  [['tofu.cmd'], 'tofu.cmd'],
+  [['terraform', 'terraform-bin.exe'], 'terraform-bin.exe'],
+])('on Windows, among %j the program is %s', async (files, expected) => {
+  const folder = temporaryFolder();
+  for (const name of files)
+    writeFileSync(join(folder, name), name.includes('.') ? '' : '#!/usr/bin/env node');
+  vi.stubEnv('PATH', folder);
+  vi.stubEnv('PATHEXT', ['.exe', '.cmd'].join(delimiter));
+  const { locateTerraform } = await importOn('win32', 'locate-terraform');
+  expect(await locateTerraform(undefined, { TERRAFORM_CLI_PATH: folder })).toBe(join(folder, expected));
+});
