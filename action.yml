@@ -17,6 +17,14 @@ inputs:
     description: How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops
       Terraform. By default, no limit for Terraform, `10m` for SCRAM and `2h` for stacks.
     required: false
+  comment:
+    description: Keep the summary in one pull-request comment for each directory and workspace, or for each stack.
+    required: false
+    default: "false"
+  github-token:
+    description: The token for `comment`. By default, the job's own.
+    required: false
+    default: ${{ github.token }}
   report-file:
     description: Where to write the JSON report. By default, a temporary folder.
     required: false

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import manifest from '../../package.json' with { type: 'json' };
-import { PORTABLE_INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
+import { inputsOf, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
 import { kebabCase } from '../../tasks/apply-guard/src/inputs/naming.ts';
 import { describe } from './describe.ts';
 
@@ -10,9 +10,13 @@ export function actionManifest(): string {
     description: manifest.description,
     branding: { icon: 'shield', color: 'blue' },
     inputs: Object.fromEntries(
-      PORTABLE_INPUTS.map(([name, input]) => [
+      inputsOf('github').map(([name, input]) => [
         kebabCase(name),
-        { description: describe(input), required: name === 'command', default: input.default },
+        {
+          description: describe(input),
+          required: name === 'command',
+          default: name === 'githubToken' ? '${{ github.token }}' : input.default,
+        },
       ]),
     ),
     outputs: Object.fromEntries(

@@ -7,7 +7,6 @@ import {
   type Command,
 } from '../../tasks/apply-guard/src/inputs/commands.ts';
 import { INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
-import { isConnectionPicker } from '../../tasks/apply-guard/src/inputs/input.ts';
 import { kebabCase } from '../../tasks/apply-guard/src/inputs/naming.ts';
 import { table } from '../../tasks/apply-guard/src/report/markdown.ts';
 import { REASONS } from '../../tasks/apply-guard/src/report/reasons.ts';
@@ -35,7 +34,9 @@ function usedBy(commands: readonly Command[]): string {
 export function referencePage(): string {
   const commands = Object.entries(COMMAND_HELP).map(([name, help]) => [inCode([name]), help]);
   const inputs = INPUTS.map(([name, input]) => [
-    isConnectionPicker(input) ? `${inCode([name])} (Azure Pipelines only)` : inCode([kebabCase(name)]),
+    input.only === 'azure-pipelines'
+      ? `${inCode([name])} (Azure Pipelines only)`
+      : inCode([kebabCase(name)]) + (input.only ? ' (GitHub only)' : ''),
     usedBy(input.commands),
     input.required ? 'required' : inCode(input.default ? [input.default] : []),
     describe(input),

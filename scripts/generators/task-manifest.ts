@@ -1,7 +1,8 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { COMMANDS, type Command } from '../../tasks/apply-guard/src/inputs/commands.ts';
-import { INPUTS, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
+import { inputsOf, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
 
+const INPUTS = inputsOf('azure-pipelines');
 const WIDGETS = {
   line: 'string',
   lines: 'multiLine',

@@ -227,6 +227,24 @@ test('real kubelogin gets a declared identity, and neither leftovers nor host se
   expect(log).toContain(`::add-mask::${/ARM_OIDC_REQUEST_URL=.*\/(\w+)/.exec(infra.read('env.txt'))[1]}`);
 });
 
+test("a saved plan is refused when it would use other client ids than the step's", async () => {
+  const { infra, hosts } = await azureWorld({
+    'backend.tf': BACKEND,
+    'main.tf': `variable "apply_guard_identities" { type = map(map(string)) }\n${SHOW_ENV}`,
+  });
+  await hosts.GitHub({ command: 'plan', planFile: 'tfplan' });
+  const others = {
+    backendClientId: CLIENTS.hub,
+    identities: `hub: { client-id: ${CLIENTS.default} }`,
+    initArgs: '-reconfigure',
+  };
+  const { log } = await hosts.GitHub({ command: 'apply', planFile: 'tfplan', ...others });
+  expect([log, infra.has('env.txt')]).toEqual([
+    expect.stringContaining('another client id for "backend", "hub"'),
+    false,
+  ]);
+});
+
 test('with no identity inputs, the credentials in the environment are left alone', async () => {
   const env = { ARM_OIDC_TOKEN: 'mine', ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'mine', AWS_SESSION_TOKEN: 'mine' };
   const infra = new Project({ 'main.tf': SHOW_ENV });
@@ -264,6 +282,7 @@ test('a wrong set-up fails before Terraform starts, and a wrong subject shows th
 
 test.each([
   [{ 'backend-config': 'oidc_token=hunter2' }, {}, /--backend-config sets oidc_token, .* identity inputs/],
+  [{}, { TF_CLI_ARGS_init: '-backend-config=password=hunter2' }, /TF_CLI_ARGS_init sets password/],
   [{ 'backend-config': 'b.hcl' }, {}, /sets sas_token in b.hcl, .* ARM_SAS_TOKEN/],
   [{ 'init-args': '-backend-config secret_key=hunter2' }, {}, /--init-args sets secret_key/],
   [

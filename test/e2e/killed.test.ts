@@ -1,3 +1,4 @@
+import { rmSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { FakeAzure } from '../fakes/azure.ts';
@@ -63,7 +64,7 @@ test.each(matrix)(
     const main =
       {
         apply: holding('echo held >> runs.log'),
-        'the wait': flaky('app', { meanwhile: "echo Throttl''ing" }),
+        'the wait': flaky('app', { meanwhile: "echo Rate'' exceeded" }),
       }[phase] ?? '';
     const { infra, backend } = await remoteProject(
       `${counted('first')}\n${main}\noutput "key" {\n value = "hunter2"\n sensitive = true\n}`,
@@ -148,3 +149,31 @@ test('the post step serves tokens to a Terraform that has outlived the step', as
   ]);
   expect(azure.entra.exchanges.at(-1).assertion).not.toBe(issuer.issued[0]);
 });
+
+test.each([
+  ['the plan file is gone', (infra) => rmSync(infra.path('tfplan')), ['app']],
+  ['Terraform is gone', (infra) => rmSync(infra.path('link')), []],
+])(
+  'after a kill during the rescue, the post step takes over and is red, even if %s',
+  async (_name, cleanUp, saved) => {
+    const { infra, backend } = await remoteProject(counted('app'));
+    symlinkSync(TERRAFORM.program, infra.path('link'));
+    await infra.guard(['plan', '--plan-file', 'tfplan']);
+    backend.refuses = () => infra.has('runs.log');
+    const meanwhile = (step) =>
+      void step.stdout.on('data', (text) => text.includes('did not take the state') && step.kill('SIGKILL'));
+    const step = await runAction(
+      infra,
+      { command: 'apply', planFile: 'tfplan', terraformPath: infra.path('link') },
+      { meanwhile },
+    );
+    backend.refuses = () => false;
+    cleanUp(infra);
+    const post = await step.post();
+    expect([post.green, backend.resources, infra.has('errored.tfstate')], step.log + post.log).toEqual([
+      false,
+      saved,
+      saved.length === 0,
+    ]);
+  },
+);

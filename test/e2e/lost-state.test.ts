@@ -164,3 +164,48 @@ test("outputs are cut to each host's limit, with a note", async () => {
     ]);
   }
 });
+
+test("another run's work is not overwritten, although Terraform's own check of the serial would allow it", async () => {
+  const { infra, backend } = await remoteProject(counted('base'));
+  await infra.guard(['apply']);
+  const stored = JSON.parse(backend.state);
+  const theirs = {
+    ...stored.resources[0],
+    name: 'theirs',
+    instances: [{ schema_version: 0, attributes: { id: 'their-id' } }],
+  };
+  infra.write({ 'main.tf': counted('base') + counted('app') });
+  backend.refuses = (method) => method === 'POST' && !infra.has('errored.tfstate');
+  backend.before = (method) => {
+    if (method === 'UNLOCK' && infra.has('errored.tfstate'))
+      backend.state = JSON.stringify({ ...stored, resources: [...stored.resources, theirs] });
+  };
+  expect((await infra.guard(['apply'])).findings[0].cause).toContain(
+    'would forget these:\n- terraform_data.theirs',
+  );
+  expect(backend.resources).toEqual(['base', 'theirs']);
+
+  backend.before = () => undefined;
+  await infra.terraform('state', 'push', 'errored.tfstate');
+  expect(backend.resources).toEqual(['app', 'base']);
+});
+
+test('a push is tried again through a short outage, also after this run has replaced something', async () => {
+  const { infra, backend } = await remoteProject(counted('app', 'triggers_replace = timestamp()'));
+  await infra.guard(['apply']);
+  const before = backend.state;
+  let refusals = 2;
+  backend.refuses = (method) => method === 'POST' && (!infra.has('errored.tfstate') || refusals-- > 0);
+  expect((await infra.guard(['apply', '--args', '-replace=terraform_data.app'])).findings[0].title).toContain(
+    'the step pushed it',
+  );
+  expect([backend.state === before, backend.resources, backend.lock]).toEqual([false, ['app'], undefined]);
+});
+
+test('a cancel does not hide unsaved state', async () => {
+  const { infra, backend } = await remoteProject(counted('app'));
+  const step = infra.start(['apply', '--json']);
+  backend.refuses = (method) => method === 'POST' && infra.has('runs.log') && step.kill('SIGINT');
+  expect(JSON.parse((await step).stdout)).toMatchObject({ result: 'cancelled', reason: 'state-not-saved' });
+  expect(infra.resources('errored.tfstate')).toEqual(['terraform_data.app']);
+});

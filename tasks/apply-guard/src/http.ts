@@ -40,6 +40,9 @@ export class Http {
   }
 
   async send({ method, url, headers, body, timeoutMs = 120_000 }: HttpRequest): Promise<HttpAnswer> {
+    // The library's own timer outlives a failed request, and would keep the step from exiting.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), timeoutMs);
     const request = createPipelineRequest({
       method,
       url,
@@ -49,8 +52,7 @@ export class Http {
         ...headers,
       }),
       body: body === undefined ? undefined : toJson(body),
-      timeout: timeoutMs,
-      abortSignal: this.abortSignal,
+      abortSignal: AbortSignal.any([this.abortSignal, timeout.signal]),
       // A server on the company's own network may give the job a plain http address.
       allowInsecureConnection: true,
     });
@@ -64,7 +66,13 @@ export class Http {
     } catch (error) {
       this.abortSignal.throwIfAborted();
       if (error instanceof Halt) throw error;
-      return { status: 0, body: messageOf(error), header: () => undefined };
+      return {
+        status: 0,
+        body: timeout.signal.aborted ? 'The request timed out.' : messageOf(error),
+        header: () => undefined,
+      };
+    } finally {
+      clearTimeout(timer);
     }
   }
 }
@@ -73,7 +81,7 @@ export function isOk({ status }: HttpAnswer): boolean {
   return status >= 200 && status < 300;
 }
 
-export function isPassing({ status }: HttpAnswer): boolean {
+export function isPassing({ status }: Pick<HttpAnswer, 'status'>): boolean {
   return status === 0 || status === 408 || status === 429 || status >= 500;
 }
 

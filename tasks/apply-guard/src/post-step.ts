@@ -3,8 +3,8 @@ import type { Host } from './hosts/host.ts';
 import { readRequest } from './inputs/request.ts';
 import { listenForCancel } from './process/cancellation.ts';
 import { isScratch, removeScratch } from './process/scratch.ts';
-import { Trail } from './process/trail.ts';
 import { drawReport } from './report/draw-report.ts';
+import { Halt } from './report/finding.ts';
 import { Log } from './report/log.ts';
 import { annotate } from './report/publish.ts';
 import { RunRecord } from './report/record.ts';
@@ -21,19 +21,18 @@ export async function runPostStep(host: Host): Promise<void> {
   log.write('The step was killed. Waiting for whatever it started, and cleaning up.');
 
   const { WindDown } = await import('./terraform/wind-down.ts');
-  const windDown = new WindDown(Trail.leftIn(scratch), { scratch, log, record });
-  try {
-    const request = await readRequest(host, record);
-    const cancelled = new AbortController().signal;
-    if (request.kind === 'terraform')
-      await windDown.finish(request, runOf(request, host, { log, record, scratch, cancelled }));
-  } catch (error) {
-    const halt = asHalt(error);
-    // Cleaning up only warns. Unsaved state is the one thing worth a red job.
-    if (halt.findings[0]?.reason === 'state-not-saved') record.halt(halt);
-    else for (const finding of halt.findings) record.warn(finding);
-  }
-  await windDown.wait().catch(() => undefined);
+  const remains = { scratch, log, record, deadline: Infinity, cancelled: new AbortController().signal };
+  const windDown = new WindDown(remains);
+  const unsaved = await readRequest(host, record, { filesMayBeGone: true })
+    .then((request) =>
+      request.kind === 'terraform' ? windDown.finish(request, runOf(request, host, remains)) : undefined,
+    )
+    .catch((error: unknown) => {
+      // Cleaning up only warns. Unsaved state is the one thing worth a red job.
+      for (const finding of asHalt(error).findings) record.warn(finding);
+      return windDown.finishUnaided();
+    });
+  if (unsaved) record.halt(Halt.failed(unsaved));
   await removeScratch(scratch, log);
 
   const report = drawReport(record, host.sourceRoot, (text) => log.redact(text));

@@ -55,13 +55,16 @@ async function dispatch(request: Request, run: Run): Promise<void> {
 }
 
 function cancellation(error: unknown): Halt {
+  const findings = error instanceof Halt ? error.findings : [];
+  // Running the step again is the wrong advice then.
+  if (findings[0]?.reason === 'state-not-saved') return new Halt('cancelled', findings);
   const finding = {
     reason: 'cancelled',
     title: 'The run was cancelled',
     cause: 'The step was asked to stop, and started nothing more after that.',
     cure: 'Run the step again to finish what is left. A saved plan that was partly applied must be made again.',
   } as const;
-  return new Halt('cancelled', [finding, ...(error instanceof Halt ? error.findings : [])]);
+  return new Halt('cancelled', [finding, ...findings]);
 }
 
 export function asHalt(error: unknown): Halt {

@@ -42,6 +42,7 @@ const TRUST = `MalformedPolicyDocument: Invalid principal in policy: "AWS":"${RO
 
 test.each([
   [LAMBDA, newRole, 'iam-propagation'],
+  ['CodeBuild is not authorized to perform: sts:AssumeRole on service role', newRole, 'iam-propagation'],
   [TRUST, newRole, 'iam-propagation'],
   ['InvalidParameterValueException: The provided principal was invalid.', newRole, 'iam-propagation'],
   ['MalformedPolicyDocumentException: \n\tstatus code: 400', newRole, 'iam-propagation'],
@@ -82,6 +83,11 @@ test.each([
 test.each([
   [TRUST, { made: { 'aws_iam_role.new': { name: 'unrelated' } } }],
   [LAMBDA, { made: newRole, after: { role: `${ROLE}/old` } }],
+  [
+    `AccessDenied: User: ${ROLE}/old is not authorized to perform: iam:PassRole on resource: ${ROLE}/fresh`,
+    { made: newRole },
+  ],
+  ['Invalid principal in policy: "SERVICE":"lamda.amazonaws.com"', { made: newRole }],
   ['AccessDenied: Access Denied', { made: newRole }],
   [`AccessDenied: ${ROLE}/fresh is not authorized to perform: x with an explicit deny`, { made: newRole }],
   ['PrincipalNotFound', { made: newPrincipal, after: { principal_id: OTHER } }],
@@ -110,6 +116,13 @@ test.each([
     'Failed to download module\nfatal: unable to access: The requested URL returned error: 502',
     'init-network-fault',
   ],
+  [
+    'init',
+    'failed to retrieve authentication checksums for provider: the request failed after 2 attempts',
+    'init-network-fault',
+  ],
+  ['apply', 'Another operation (Updating) is in progress, please wait', 'operation-conflict'],
+  ['apply', 'The request conflicted with an ongoing operation.', 'operation-conflict'],
   ['plan', 'reading IAM Role: Throttling: Rate exceeded', 'throttled'],
   ['apply', 'creating EC2 Instance: api error RequestLimitExceeded: Request limit exceeded.', 'throttled'],
   ['apply', 'unexpected status 429 with error: SubscriptionRequestsThrottled', 'throttled'],
@@ -157,6 +170,7 @@ test.each([
     'access-denied',
   ],
   ['plan', 'No valid credential sources found', 'sign-in-failed'],
+  ['plan', 'An argument named "throttling" is not expected here.', 'terraform-error'],
   ['plan', 'No value for required variable', 'variable-missing'],
   ['init', 'Backend configuration changed', 'init-needed'],
 ])('in %s, %j stops, unless the user asks for a retry', (phase, text, reason) => {
@@ -171,10 +185,12 @@ test.each([
   ['AADSTS700024: Client assertion is not within its valid time range.', 'credentials-expired'],
   ['A resource with the ID "x" already exists - to be managed via Terraform', 'already-exists'],
   ['Code="RoleAssignmentExists"', 'already-exists'],
+  ['RequestExpired: Request has expired.', 'credentials-expired'],
+  ['Error releasing the state lock', 'state-locked'],
   ['Saved plan is stale', 'saved-plan-stale'],
   ['Error acquiring the state lock', 'state-locked'],
 ])('%j vetoes any retry, and has a cure', (text, reason) => {
-  expect(verdict(`${text}\nThrottling`, { retryOn: [/./], made: newRole })).toMatchObject({
+  expect(verdict(`${text}\nThrottling: Rate exceeded`, { retryOn: [/./], made: newRole })).toMatchObject({
     reason,
     remedy: 'stop',
     cure: expect.any(String),

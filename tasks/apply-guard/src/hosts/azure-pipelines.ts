@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import type { Connection } from '../identity/identities.ts';
+import type { PullRequest } from '../report/comments/board.ts';
 import { isGreen } from '../report/report.ts';
 import { withoutOwnSecrets, type Host } from './host.ts';
 
@@ -23,6 +24,28 @@ function connection(id: string): Connection | undefined {
 
 const jobToken = variablesUnder('ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_').accesstoken;
 
+function pullRequest(): PullRequest | undefined {
+  const {
+    SYSTEM_TEAMPROJECTID: project = '',
+    BUILD_REPOSITORY_ID: repository = '',
+    BUILD_REPOSITORY_PROVIDER: provider = 'TfsGit',
+  } = given;
+  const number = Number(given.SYSTEM_PULLREQUEST_PULLREQUESTID);
+  if (!number) return undefined;
+  const collection = (given.SYSTEM_COLLECTIONURI ?? given.SYSTEM_TEAMFOUNDATIONCOLLECTIONURI ?? '').replace(
+    /\/$/,
+    '',
+  );
+  const service = provider === 'TfsGit' ? 'azure-repos' : 'elsewhere';
+  return {
+    service,
+    api: `${collection}/${encodeURIComponent(project)}/_apis`,
+    repository,
+    number,
+    token: jobToken ?? '',
+  };
+}
+
 export const azurePipelines: Host = {
   environment: withoutOwnSecrets(process.env),
   sourceRoot: given.BUILD_SOURCESDIRECTORY ?? process.cwd(),
@@ -38,6 +61,7 @@ export const azurePipelines: Host = {
   },
 
   connection,
+  pullRequest,
   readInput: (name) => given[`INPUT_${name.toUpperCase()}`],
   startGroup: (title) => process.stdout.write(`##[group]${title}\n`),
   endGroup: () => process.stdout.write('##[endgroup]\n'),

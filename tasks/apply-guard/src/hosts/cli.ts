@@ -3,7 +3,8 @@ import type { CommandLine } from '../inputs/command-line.ts';
 import { kebabCase } from '../inputs/naming.ts';
 import { toJson } from '../json.ts';
 import { isGreen, type Report } from '../report/report.ts';
-import { githubIssuer, type Host } from './host.ts';
+import { githubIssuer, githubPullRequest } from './github-job.ts';
+import type { Host } from './host.ts';
 
 function exitCode({ result, reason }: Report): number {
   if (isGreen(result)) return 0;
@@ -25,6 +26,7 @@ export function terminal({ inputs, problems, json }: CommandLine): Host {
     issuer: githubIssuer(process.env),
     outputRoom: { each: Infinity, total: Infinity },
 
+    pullRequest: () => githubPullRequest(process.env, process.env.GITHUB_TOKEN),
     readInput: (name) => inputs.get(name),
     startGroup: (title) => logStream.write(`${title}\n`),
     endGroup: () => logStream.write('\n'),

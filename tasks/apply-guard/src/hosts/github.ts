@@ -3,7 +3,8 @@ import { appendFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { kebabCase } from '../inputs/naming.ts';
 import { isGreen } from '../report/report.ts';
-import { githubIssuer, withoutOwnSecrets, type Host } from './host.ts';
+import { githubIssuer, githubPullRequest } from './github-job.ts';
+import { withoutOwnSecrets, type Host } from './host.ts';
 
 const { env } = process;
 
@@ -17,6 +18,7 @@ export const github: Host = {
   outputRoom: { each: 1_000_000, total: 1_000_000 },
   postStep: { remember: (text) => core.saveState('scratch', text), recall: () => core.getState('scratch') },
 
+  pullRequest: () => githubPullRequest(env, core.getInput('github-token') || env.GITHUB_TOKEN),
   readInput: (name) => core.getInput(kebabCase(name), { trimWhitespace: false }),
   startGroup: core.startGroup,
   endGroup: core.endGroup,

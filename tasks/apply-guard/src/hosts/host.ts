@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { Connection, Issuer } from '../identity/identities.ts';
 import type { InputNamer, InputName } from '../inputs/definitions.ts';
+import type { PullRequest } from '../report/comments/board.ts';
 import type { Report } from '../report/report.ts';
 
 /** All that the rest of the code knows about a CI system. */
@@ -22,6 +23,8 @@ export interface Host {
 
   /** Only on a host that has service connections. */
   connection?(id: string): Connection | undefined;
+  /** The pull request that the job runs for, if any. */
+  pullRequest(): PullRequest | undefined;
   readInput(name: InputName): string | undefined;
   startGroup(title: string): void;
   endGroup(): void;
@@ -51,10 +54,4 @@ export interface StepOutput {
 export function withoutOwnSecrets(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const own = /^(INPUT_|ACTIONS_RUNTIME_TOKEN$)/;
   return Object.fromEntries(Object.entries(environment).filter(([name]) => !own.test(name)));
-}
-
-/** Also for the CLI, which may run in a GitHub job. */
-export function githubIssuer(environment: NodeJS.ProcessEnv): Issuer {
-  const { ACTIONS_ID_TOKEN_REQUEST_URL: url, ACTIONS_ID_TOKEN_REQUEST_TOKEN: bearer } = environment;
-  return { protocol: 'github', url, bearer };
 }

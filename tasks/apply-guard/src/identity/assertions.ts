@@ -5,7 +5,7 @@ import type { AzureIdentity, Identities, Identity } from './identities.ts';
 import { certificateAssertion, claimsOf, type Claims } from './jwt.ts';
 
 /** Long enough for a hiccup, and short enough that a wrong set-up fails in seconds. */
-const USUAL_PATIENCE_MS = 10_000;
+export const USUAL_PATIENCE_MS = 10_000;
 
 /** Makes the short-lived tokens with which the declared identities sign in, and masks each one. */
 export class Assertions {

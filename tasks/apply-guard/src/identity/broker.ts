@@ -9,7 +9,7 @@ export interface Offer {
   label: string;
   connectionId?: string;
   audience: string;
-  token(): Promise<string>;
+  token(patienceMs?: number): Promise<string>;
 }
 
 export interface Broker {

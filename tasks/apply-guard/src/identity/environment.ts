@@ -2,6 +2,7 @@ import { toJson } from '../json.ts';
 import {
   awsIdentities,
   azureIdentity,
+  BACKEND_LABEL,
   DEFAULT_AWS_LABEL,
   DEFAULT_LABEL,
   usesAssertions,
@@ -14,6 +15,8 @@ const AZURE_CREDENTIALS =
 /** Each of these beats every label, or contradicts the client id that the step sets. */
 const AZURE_CHOICES = /^(ARM_ADO_PIPELINE_|ARM_OIDC_AZURE_|AZURESUBSCRIPTION_)SERVICE_CONNECTION_ID$/i;
 const AZURE_DEFAULTS = /^(ARM_(CLIENT|TENANT)_ID_FILE_PATH|AZURE_CLIENT_ID|AZURE_FEDERATED_TOKEN_FILE)$/i;
+/** The backend prefers these to any identity. */
+const STORAGE_KEYS = /^ARM_(ACCESS_KEY|SAS_TOKEN)$/i;
 const AWS_CREDENTIALS =
   /^AWS_(ACCESS_KEY(_ID)?|SECRET_(ACCESS_)?KEY|(SESSION|SECURITY)_TOKEN|WEB_IDENTITY_TOKEN_FILE|ROLE_ARN|DEFAULT_PROFILE)$/i;
 /** With these, a program could get a token for any identity that trusts the job. */
@@ -29,6 +32,7 @@ export function leftoversIn(environment: NodeJS.ProcessEnv, identities: Identiti
   const patterns = [
     ...(identities.declared.some(({ cloud }) => cloud === 'azure') ? [AZURE_CHOICES] : []),
     ...(azureIdentity(identities, DEFAULT_LABEL) ? [AZURE_CREDENTIALS, AZURE_DEFAULTS] : []),
+    ...(azureIdentity(identities, BACKEND_LABEL) ? [STORAGE_KEYS] : []),
     ...(hasDefaultAws(identities) ? [AWS_CREDENTIALS] : []),
   ];
   return Object.keys(environment).filter(

@@ -2,8 +2,10 @@ import { bulleted, type Finding } from '../report/finding.ts';
 import type { Claims } from './jwt.ts';
 
 const AZURE_MISMATCH = /\bAADSTS(70021[123]?|70025|7002138)\b/;
-const AWS_MISMATCH = /Not authorized to perform:? sts:AssumeRoleWithWebIdentity|InvalidIdentityToken/;
-const AWS_EXPIRED = /\bExpiredToken|token included in the request is expired/;
+const AWS_MISMATCH =
+  /Not authorized to perform:? sts:AssumeRoleWithWebIdentity|InvalidIdentityToken(?!.*verification key)/;
+const EXPIRED =
+  /\bExpired(Authentication)?Token|token (included in the request )?is expired|\bRequestExpired\b|\bAADSTS(700082|70043)\b/;
 
 /** The cause and cure of a cloud's refusal to sign in. `claims` are those of the step's own tokens, by label. */
 export function explainSignIn(text: string, claims: ReadonlyMap<string, Claims>): Finding | undefined {
@@ -31,7 +33,7 @@ export function explainSignIn(text: string, claims: ReadonlyMap<string, Claims>)
           : 'Give this step the identity, as a client id or a service connection, so that it keeps the token fresh.',
     };
   }
-  if (AWS_EXPIRED.test(text) || /ExpiredAuthenticationToken/.test(text)) {
+  if (EXPIRED.test(text)) {
     return {
       reason: 'credentials-expired',
       title: 'The credentials expired during the run',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { badInput } from '../inputs/reader.ts';
 import { Halt } from '../report/finding.ts';
 import type { Run } from '../run.ts';
+import { USUAL_PATIENCE_MS } from './assertions.ts';
 import { writeAwsConfig, writeTokenFile } from './aws-profiles.ts';
 import type { Offer } from './broker.ts';
 import { clashIn, environmentFor, leftoversIn, type Supplies } from './environment.ts';
@@ -16,6 +17,7 @@ import { TokenCache } from './token-cache.ts';
 export async function withIdentities<Result>(
   run: Run,
   work: (environment: NodeJS.ProcessEnv) => Promise<Result>,
+  { checkFirst = true } = {},
 ): Promise<Result> {
   const { identities } = run.assertions;
   const clash = clashIn(run.environment, identities);
@@ -32,13 +34,15 @@ export async function withIdentities<Result>(
 
   const closing = new AbortController();
   try {
-    return await work(environmentFor(run.environment, identities, await supply(run, closing.signal)));
+    return await work(
+      environmentFor(run.environment, identities, await supply(run, closing.signal, checkFirst)),
+    );
   } finally {
     closing.abort();
   }
 }
 
-async function supply(run: Run, closed: AbortSignal): Promise<Supplies> {
+async function supply(run: Run, closed: AbortSignal, checkFirst: boolean): Promise<Supplies> {
   const { identities } = run.assertions;
   const aws = awsIdentities(identities);
   const awsConfigFile = aws.length > 0 ? await writeAwsConfig(aws, run) : undefined;
@@ -47,7 +51,8 @@ async function supply(run: Run, closed: AbortSignal): Promise<Supplies> {
     .map((identity) => ({ cloud: identity.cloud, ...offerOf(identity, run, closed) }));
   const onAzure = offers.filter(({ cloud }) => cloud === 'azure');
   const brokerUrl = onAzure.length > 0 ? await serve(onAzure, run, closed) : undefined;
-  await checkAll(offers, run.cancelled);
+  if (checkFirst) await checkAll(offers, run.cancelled);
+  else for (const offer of offers) offer.token().catch(() => undefined);
   return { awsConfigFile, brokerUrl };
 }
 
@@ -59,7 +64,12 @@ function offerOf(identity: Identity, { assertions, scratch }: Run, closed: Abort
     return token;
   }, closed);
   const connectionId = proof.kind === 'federated' ? proof.connectionId : undefined;
-  return { label, connectionId, audience: assertions.audienceOf(identity), token: () => cache.get() };
+  return {
+    label,
+    connectionId,
+    audience: assertions.audienceOf(identity),
+    token: (patienceMs) => cache.get(patienceMs),
+  };
 }
 
 /** The address is kept, so that the post step can serve a Terraform that has outlived this one. */
@@ -79,7 +89,10 @@ async function serve(offers: Offer[], { scratch, log }: Run, closed: AbortSignal
 /** Fetches a token for each identity, and reports all that fail. */
 async function checkAll(offers: Offer[], cancelled: AbortSignal): Promise<void> {
   const cancel = new Promise<[]>((resolve) => cancelled.addEventListener('abort', () => resolve([])));
-  const results = await Promise.race([Promise.allSettled(offers.map((offer) => offer.token())), cancel]);
+  const results = await Promise.race([
+    Promise.allSettled(offers.map((offer) => offer.token(USUAL_PATIENCE_MS))),
+    cancel,
+  ]);
   cancelled.throwIfAborted();
   const findings = results.flatMap((result) => {
     if (result.status === 'fulfilled') return [];

@@ -15,19 +15,20 @@ export class TokenCache {
   private timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly fetch: (patienceMs?: number) => Promise<string>,
+    private readonly fetch: (patienceMs: number) => Promise<string>,
     private readonly closed: AbortSignal,
   ) {
     closed.addEventListener('abort', () => clearTimeout(this.timer));
   }
 
-  async get(): Promise<string> {
-    return this.current && Date.now() < this.current.usableUntil ? this.current.token : this.renew();
+  async get(patienceMs?: number): Promise<string> {
+    return this.current && Date.now() < this.current.usableUntil
+      ? this.current.token
+      : this.renew(patienceMs);
   }
 
-  private renew(): Promise<string> {
-    // The first fetch is impatient, since it is there to show a wrong set-up.
-    this.fetching ??= this.fetch(this.current && OUTAGE_PATIENCE_MS)
+  private renew(patienceMs = OUTAGE_PATIENCE_MS): Promise<string> {
+    this.fetching ??= this.fetch(patienceMs)
       .then((token) => this.keep(token))
       .finally(() => (this.fetching = undefined));
     return this.fetching;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { InputName } from './definitions.ts';
-import { kindOf, type InputReader } from './reader.ts';
+import { kindOf, type InputReader, type Subject } from './reader.ts';
+import { splitArguments } from './split-arguments.ts';
 
 const IDENTITY_INPUTS = "the step's identity inputs";
 
@@ -22,6 +22,7 @@ const HOMES: Record<string, string | undefined> = {
   token: 'AWS_SESSION_TOKEN or TF_TOKEN_<host>',
   access_token: 'GOOGLE_OAUTH_ACCESS_TOKEN or CONSUL_HTTP_TOKEN',
   encryption_key: 'GOOGLE_ENCRYPTION_KEY',
+  client_private_key_pem: 'TF_HTTP_CLIENT_PRIVATE_KEY_PEM',
   password: 'TF_HTTP_PASSWORD',
 };
 
@@ -29,6 +30,7 @@ interface Backend {
   backendConfig: string[];
   initArgs: string[];
   directory: string;
+  environment: NodeJS.ProcessEnv;
   /** A label in `oidc_request_token` is no secret. */
   labels: string[];
 }
@@ -36,14 +38,9 @@ interface Backend {
 /** Terraform writes backend settings in clear into .terraform and into every saved plan. */
 export function refuseBackendSecrets(
   reader: InputReader,
-  { backendConfig, initArgs, directory, labels }: Backend,
+  { backendConfig, initArgs, directory, environment, labels }: Backend,
 ): void {
-  const inArgs = initArgs.flatMap(
-    (word, at) =>
-      (/^--?backend-config$/.test(word) ? initArgs[at + 1] : /^--?backend-config=([^]*)/.exec(word)?.[1]) ??
-      [],
-  );
-  const check = (input: InputName, item: string): void => {
+  const check = (input: Subject, item: string): void => {
     const path = resolve(directory, item);
     const isFile = !item.includes('=') && kindOf(path) === 'file';
     const settings = (isFile ? readFileSync(path, 'utf8') : item).matchAll(
@@ -60,5 +57,15 @@ export function refuseBackendSecrets(
     }
   };
   for (const item of backendConfig) check('backendConfig', item);
-  for (const item of inArgs) check('initArgs', item);
+  for (const item of settingsIn(initArgs)) check('initArgs', item);
+  const inherited = { variable: 'TF_CLI_ARGS_init' };
+  const words = reader.attempt(inherited, () => splitArguments(environment[inherited.variable] ?? ''));
+  for (const item of settingsIn(words ?? [])) check(inherited, item);
+}
+
+function settingsIn(words: string[]): string[] {
+  return words.flatMap(
+    (word, at) =>
+      (/^--?backend-config$/.test(word) ? words[at + 1] : /^--?backend-config=([^]*)/.exec(word)?.[1]) ?? [],
+  );
 }

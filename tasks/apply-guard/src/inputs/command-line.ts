@@ -1,5 +1,5 @@
 import { COMMAND_HELP } from './commands.ts';
-import { PORTABLE_INPUTS, type InputName } from './definitions.ts';
+import { inputsOf, type InputName } from './definitions.ts';
 import { kebabCase } from './naming.ts';
 
 export interface CommandLine {
@@ -11,7 +11,7 @@ export interface CommandLine {
 }
 
 const FLAGS = new Map(
-  PORTABLE_INPUTS.map(([name, { type }]) => [`--${kebabCase(name)}`, { name, widget: type.widget }]),
+  inputsOf('cli').map(([name, { type }]) => [`--${kebabCase(name)}`, { name, widget: type.widget }]),
 );
 
 /** Node's own parseArgs cannot do this: `--args -upgrade` has a value that looks like a flag, and `--init` may have none. */

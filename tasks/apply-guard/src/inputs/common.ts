@@ -1,6 +1,6 @@
-import { COMMANDS } from './commands.ts';
+import { COMMANDS, PLANNING_COMMANDS } from './commands.ts';
 import { optional, withDefault } from './input.ts';
-import { choice, duration, line } from './value-types.ts';
+import { boolean, choice, duration, line } from './value-types.ts';
 
 export const COMMON_INPUTS = {
   command: optional(choice(COMMANDS), {
@@ -19,6 +19,17 @@ export const COMMON_INPUTS = {
     help: 'How long after its start the step may still wait or retry, such as `90s` or `10m`. It never stops Terraform. By default, no limit for Terraform, `10m` for SCRAM and `2h` for stacks.',
     group: 'advanced',
     commands: COMMANDS,
+  }),
+  comment: withDefault(boolean, 'false', {
+    label: 'Comment on the pull request',
+    help: 'Keep the summary in one pull-request comment for each directory and workspace, or for each stack.',
+    commands: [...PLANNING_COMMANDS, 'stack-what-if'],
+  }),
+  githubToken: optional(line('token'), {
+    label: 'GitHub token',
+    help: "The token for `comment`. By default, the job's own.",
+    commands: COMMANDS,
+    only: 'github',
   }),
   reportFile: optional(line('file'), {
     label: 'Report file',

@@ -1,6 +1,6 @@
 import { COMMON_INPUTS } from './common.ts';
 import { IDENTITY_INPUTS } from './identity.ts';
-import { isConnectionPicker, type Input } from './input.ts';
+import type { HostName, Input } from './input.ts';
 import { SCRAM_INPUTS } from './scram.ts';
 import { STACK_INPUTS } from './stack.ts';
 import { TERRAFORM_INPUTS } from './terraform.ts';
@@ -19,8 +19,9 @@ export type InputNamer = (name: InputName) => string;
 /** Every input. The manifests, the CLI's help and the reference page are generated from this list. */
 export const INPUTS = Object.entries(DEFINITIONS) as [InputName, Input<unknown>][];
 
-/** The inputs of the action and the CLI. */
-export const PORTABLE_INPUTS = INPUTS.filter(([, input]) => !isConnectionPicker(input));
+export function inputsOf(host: HostName): typeof INPUTS {
+  return INPUTS.filter(([, { only = host }]) => only === host);
+}
 
 export const OUTPUTS = {
   result:

@@ -1,5 +1,5 @@
 import { COMMAND_HELP, COMMANDS } from './commands.ts';
-import { PORTABLE_INPUTS } from './definitions.ts';
+import { inputsOf } from './definitions.ts';
 import { kebabCase } from './naming.ts';
 
 const WRAP = /(.{1,88})(?: |$)/g;
@@ -11,14 +11,14 @@ export function helpText(typed?: string): string {
   const commands = (command ? [command] : COMMANDS).map(
     (each) => `  ${each.padEnd(width)}  ${COMMAND_HELP[each]}\n`,
   );
-  const flags = PORTABLE_INPUTS.filter(
-    ([name, input]) => name !== 'command' && (!command || input.commands.includes(command)),
-  ).map(([name, input]) =>
-    entry(
-      `--${kebabCase(name)} <${input.type.placeholder}>`,
-      input.help + (input.default ? ` Default: ${input.default}` : ''),
-    ),
-  );
+  const flags = inputsOf('cli')
+    .filter(([name, input]) => name !== 'command' && (!command || input.commands.includes(command)))
+    .map(([name, input]) =>
+      entry(
+        `--${kebabCase(name)} <${input.type.placeholder}>`,
+        input.help + (input.default ? ` Default: ${input.default}` : ''),
+      ),
+    );
   return [
     `Usage: apply-guard ${command ?? '<command>'} [flags]\n\n`,
     ...commands,

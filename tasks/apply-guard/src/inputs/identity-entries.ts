@@ -29,7 +29,7 @@ function entryOf(label: string, value: unknown): Entry {
     throw new InvalidValue('needs a label of letters, digits, dots, hyphens and underscores.');
   if (RESERVED.includes(label.toLowerCase()))
     throw new InvalidValue('has a label that the step uses itself. Choose another.');
-  const fields = typeof value === 'string' ? { connection: value } : value;
+  const fields = typeof value === 'string' && value ? { connection: value } : value;
   if (!isRecord(fields)) throw new InvalidValue('must be a map, such as "client-id: <GUID>".');
 
   const known = Object.keys(FIELDS) as Field[];

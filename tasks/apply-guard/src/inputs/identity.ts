@@ -25,7 +25,10 @@ function picker(
   help: string,
   commands: readonly Command[],
 ): Input<string | undefined> {
-  return optional({ ...line('connection'), widget }, { label, help, group: 'identity', commands });
+  return optional(
+    { ...line('connection'), widget },
+    { label, help, group: 'identity', commands, only: 'azure-pipelines' },
+  );
 }
 
 function numbered(cloudName: 'Azure' | 'AWS', number: number): Input<string | undefined> {

@@ -11,6 +11,8 @@ export interface ValueType<Value> {
   parse(text: string): Value;
 }
 
+export type HostName = 'github' | 'azure-pipelines' | 'cli';
+
 interface Description {
   label: string;
   help: string;
@@ -19,6 +21,8 @@ interface Description {
   /** Set where ignoring the input would do something other than the user meant. */
   refusedWith?: readonly Command[];
   required?: boolean;
+  /** Set for an input that only one host has. */
+  only?: HostName;
 }
 
 export interface Input<Value> extends Description {
@@ -39,9 +43,4 @@ export function optional<Value>(type: ValueType<Value>, about: Description): Inp
 
 export function withDefault<Value>(type: ValueType<Value>, text: string, about: Description): Input<Value> {
   return { ...about, type, default: text || undefined, fallback: type.parse(text) };
-}
-
-/** Only Azure Pipelines has service connections. */
-export function isConnectionPicker({ type }: Input<unknown>): boolean {
-  return type.widget.endsWith('-connection');
 }

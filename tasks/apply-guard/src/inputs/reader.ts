@@ -13,14 +13,17 @@ export type InputSource = Pick<
 const LONGEST_INPUT = 1_000_000;
 
 /** An input, or an environment variable that acts as one. */
-type Subject = InputName | { variable: string };
+export type Subject = InputName | { variable: string };
 
 /** Parses a host's inputs, and collects every problem so that all are reported together. */
 export class InputReader {
   readonly nameOf: InputNamer;
   private readonly problems: string[];
 
-  constructor(private readonly source: InputSource) {
+  constructor(
+    private readonly source: InputSource,
+    private readonly filesMayBeGone = false,
+  ) {
     this.nameOf = source.nameOf;
     this.problems = [...(source.inputProblems ?? [])];
   }
@@ -72,10 +75,9 @@ export class InputReader {
     }
   }
 
-  expect(name: InputName, kind: 'file' | 'folder', path: string): boolean {
-    const found = kindOf(path) === kind;
-    if (!found) this.refuse(name, `names ${path}, but there is no such ${kind}.`);
-    return found;
+  expect(name: InputName, kind: 'file' | 'folder', path: string): void {
+    if (!this.filesMayBeGone && kindOf(path) !== kind)
+      this.refuse(name, `names ${path}, but there is no such ${kind}.`);
   }
 
   refuse(subject: Subject, problem: string): void {

@@ -17,8 +17,12 @@ export type Request = { timeout: number; identities: Identities } & CommandReque
 const DEFAULT_TIMEOUT = { terraform: Infinity, scram: duration.parse('10m'), stack: duration.parse('2h') };
 
 /** Turns a host's inputs into one checked request, or throws with everything that is wrong with them. */
-export async function readRequest(source: InputSource, record: RunRecord): Promise<Request> {
-  const reader = new InputReader(source);
+export async function readRequest(
+  source: InputSource,
+  record: RunRecord,
+  { filesMayBeGone = false } = {},
+): Promise<Request> {
+  const reader = new InputReader(source, filesMayBeGone);
   const { command, timeout, ...common } = reader.read(COMMON_INPUTS);
   const directory = resolve(common.workingDirectory);
   reader.expect('workingDirectory', 'folder', directory);
@@ -40,6 +44,9 @@ export async function readRequest(source: InputSource, record: RunRecord): Promi
     environment: source.environment,
   });
   if (!request || reader.refused) throw reader.refusal();
+  if (common.comment && COMMON_INPUTS.comment.commands.includes(command)) {
+    record.comment = { workspace: request.kind === 'terraform' ? request.workspace : undefined };
+  }
   return { ...request, identities, timeout: timeout ?? DEFAULT_TIMEOUT[request.kind] };
 }
 

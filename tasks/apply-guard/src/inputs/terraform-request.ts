@@ -30,7 +30,7 @@ export interface TerraformRequest extends Omit<Values, 'terraformPath' | 'varFil
 }
 
 export async function readTerraformRequest(reader: InputReader, context: Context): Promise<TerraformRequest> {
-  const { command, directory, environment, labels } = context;
+  const { command, directory, environment } = context;
   const { terraformPath, varFiles, variables, ...values } = reader.read(TERRAFORM_INPUTS, command);
   const planFile = values.planFile && resolve(directory, values.planFile);
 
@@ -47,7 +47,7 @@ export async function readTerraformRequest(reader: InputReader, context: Context
       reader.expect('backendConfig', 'file', resolve(directory, file));
     }
   }
-  refuseBackendSecrets(reader, { ...values, directory, labels });
+  refuseBackendSecrets(reader, { ...values, ...context });
   if (values.workspace && !/^[\w.~$&+=:@][\w.~$&+=:@-]*$/.test(values.workspace)) {
     reader.refuse(
       'workspace',

@@ -9,7 +9,7 @@ const BACKOFF: Backoff = { firstMs: 500, longestMs: 20_000 };
 export class Patience {
   private waits = 0;
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: Pick<Run, 'deadline' | 'log' | 'record' | 'cancelled'>) {}
 
   /**
    * Says what it waits for, and tells whether there was time left to do so.

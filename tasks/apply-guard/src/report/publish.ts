@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Annotation, Host, StepOutput } from '../hosts/host.ts';
 import { stringsIn, toJson } from '../json.ts';
 import { drawReport } from './draw-report.ts';
-import { messageOf } from './finding.ts';
+import { messageOf, type Finding } from './finding.ts';
 import { fixedOutputs } from './fixed-outputs.ts';
 import { inert, visible } from './inert.ts';
 import type { Log } from './log.ts';
@@ -19,12 +19,11 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
     for (const line of masksFor(output)) host.mask(line);
   }
   const draw = (): Report => drawReport(record, host.sourceRoot, (text) => log.redact(text));
-  let report = draw();
-  const { outputs, warning } = fitted(stepOutputs(report, record), host.outputRoom);
-  if (warning) {
-    record.warn(warning);
-    report = draw();
-  }
+  const draft = draw();
+  const { outputs, warning } = fitted(stepOutputs(draft, record), host.outputRoom);
+  for (const finding of [warning, await commentIfWanted(draft, record, host, log)])
+    if (finding) record.warn(finding);
+  const report = draw();
   annotate(report, host);
 
   let folder: string | undefined;
@@ -53,6 +52,26 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
 
 export function annotate({ findings }: Report, host: Host): void {
   for (const finding of findings) host.annotate(annotation(finding));
+}
+
+async function commentIfWanted(
+  report: Report,
+  record: RunRecord,
+  host: Host,
+  log: Log,
+): Promise<Finding | undefined> {
+  // A cancelled step has only seconds left.
+  if (!record.comment || report.result === 'cancelled') return undefined;
+  const pullRequest = host.pullRequest();
+  log.write(
+    pullRequest
+      ? `Commenting on pull request ${pullRequest.number}.`
+      : 'No comment is written, as this run is not for a pull request.',
+  );
+  if (!pullRequest) return undefined;
+  log.hide([pullRequest.token]);
+  const { comment } = await import('./comments/comment.ts');
+  return comment(report, report.terraform?.workspace ?? record.comment.workspace ?? 'default', pullRequest);
 }
 
 function stepOutputs(report: Report, { outputs }: RunRecord): StepOutput[] {

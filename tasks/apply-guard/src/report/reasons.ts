@@ -39,7 +39,7 @@ export const REASONS = {
   'state-not-saved':
     'Terraform changed resources but could not save the state. Another apply would fork the state, so the step never retries. It pushes `errored.tfstate` itself. If that fails too, keep the file private and run the commands that the message prints.',
   'state-locked':
-    'Another run held the state lock for longer than `lock-timeout`. The step never breaks a lock. Wait for that run, or use `terraform force-unlock` once you know that it has ended.',
+    "Another run held the state lock for longer than `lock-timeout`, or this run could not release its own. The step never breaks another run's lock. Wait for that run, or use `terraform force-unlock` once you know that it has ended.",
   'inconsistent-result':
     'A provider reported a result that contradicts its plan, so an object may exist outside the state. The step never retries this. Find the object, and import or delete it.',
   'credentials-expired':
@@ -55,6 +55,8 @@ export const REASONS = {
     'A required variable has no value. Give it in `variables`, in a variable file, or as `TF_VAR_<name>`.',
   'init-needed':
     'The backend, the modules or the lock file do not match the configuration. Let the step run `init`, with `-reconfigure` in `init-args` for a changed backend, or commit an updated lock file.',
+  'comment-failed':
+    'A warning: the pull-request comment could not be written. On GitHub, the job needs `pull-requests: write`. On Azure Repos, the Build Service needs "Contribute to pull requests".',
   'output-too-large':
     "A warning: an output was cut to the host's limit, or left empty if it is sensitive. The JSON report has the whole of every value that is not sensitive.",
   'outputs-not-settled':

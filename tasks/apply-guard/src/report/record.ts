@@ -23,6 +23,8 @@ export class RunRecord {
   directory?: string;
   reportFile?: string;
   summaryFile?: string;
+  /** Set when a pull-request comment is wanted. The workspace is the input's, for a run that fails before it has one. */
+  comment?: { workspace?: string };
   attempts = 0;
   readonly retries: Retry[] = [];
   terraform?: TerraformDetails;

@@ -1,7 +1,7 @@
 import { inSeconds } from '../process/backoff.ts';
 import { code, codeBlock, collapsed, table, text } from './markdown.ts';
-import type { Report, ReportedFinding, Result } from './report.ts';
-import { workDone, type WorkDone } from './work-done.ts';
+import { isGreen, type Report, type ReportedFinding, type Result } from './report.ts';
+import { isRisky, workDone, type WorkDone } from './work-done.ts';
 
 const ICONS: Record<Result, string> = {
   succeeded: '✅',
@@ -10,7 +10,8 @@ const ICONS: Record<Result, string> = {
   failed: '❌',
   cancelled: '⏹️',
 };
-const MOST_ROWS = 50;
+const MOST_ROWS = 30;
+const CUT = 'This summary was cut to fit. The JSON report and the log have the rest.';
 /** GitHub drops a summary of more than 1 MiB. */
 const MOST_BYTES = 1_000_000;
 
@@ -19,27 +20,48 @@ export function verdict({ command, result, reason, attempts }: Report): string {
   return `Apply Guard: ${command ?? 'the step'} ${result}${tries}${reason && reason !== result ? ` (${reason})` : ''}`;
 }
 
-export function renderSummary(report: Report): string {
+/** Sections that do not fit in `mostBytes` are left out, and the diff is cut to the room that is left. */
+export function renderSummary(report: Report, mostBytes = MOST_BYTES): string {
   const work = workDone(report);
+  const findings = (wanted: ReportedFinding['severity']): string[] =>
+    report.findings.filter(({ severity }) => severity === wanted).map(finding);
   const sections = [
     `## ${ICONS[report.result]} ${verdict(report)}`,
-    context(report),
     work && `**${text(work.counts)}** ${text(work.note ?? '')}`.trim(),
-    ...report.findings.map(finding),
-    report.retries.length > 0 && retries(report),
-    ...(work ? details(work) : []),
+    context(report),
+    ...findings('error'),
+    work && changes(work),
+    ...findings('warning'),
+    report.retries.length > 0 && attempts(report),
   ].filter((section) => typeof section === 'string');
 
-  let bytes = 0;
-  const kept = sections.filter((section) => (bytes += Buffer.byteLength(section) + 2) <= MOST_BYTES);
-  if (kept.length < sections.length) kept.push('This summary was cut to fit. The JSON report has the rest.');
-  return `${kept.join('\n\n')}\n`;
+  let room = mostBytes - CUT.length - 3;
+  const kept = sections.filter((section) => {
+    const bytes = Buffer.byteLength(section) + 2;
+    const fits = bytes <= room;
+    if (fits) room -= bytes;
+    return fits;
+  });
+  const diff = diffWithin(work?.diff ?? '', room);
+  const whole = kept.length === sections.length && diff === (work?.diff ?? '');
+  return `${[...kept, diff && diffSection(diff), !whole && CUT].filter(Boolean).join('\n\n')}\n`;
+}
+
+function diffSection(diff: string): string {
+  return collapsed('Full diff', codeBlock(diff, 'hcl'));
+}
+
+function diffWithin(diff: string, room: number): string {
+  const excess = Buffer.byteLength(diffSection(diff)) + 2 - room;
+  if (excess <= 0) return diff;
+  const start = Buffer.from(diff).subarray(0, -excess).toString();
+  return start.slice(0, Math.max(0, start.lastIndexOf('\n')));
 }
 
 function context({ directory, terraform, scram, stack, durationMs }: Report): string {
   const subject = scram?.clusterArn ?? stack?.id ?? directory;
   return [
-    subject && code(subject),
+    subject && subject !== '.' && code(subject),
     terraform?.workspace && `workspace ${code(terraform.workspace)}`,
     terraform && text(`${terraform.product} ${terraform.version}`),
     inSeconds(durationMs),
@@ -61,20 +83,22 @@ function finding({ severity, reason, title, cause, cure, fix, place }: ReportedF
     .join('\n\n');
 }
 
-function retries(report: Report): string {
-  const rows = report.retries.map(({ attempt, reasons, waitedMs }) => [
-    String(attempt),
-    reasons.map(code).join(', '),
-    inSeconds(waitedMs),
-  ]);
-  return table(['Attempt', 'Stopped by', 'Then waited'], rows);
+function attempts({ retries, attempts: last, result, reason }: Report): string {
+  const rows = retries
+    .slice(-MOST_ROWS)
+    .map(({ attempt, reasons, waitedMs }) => [
+      String(attempt),
+      `Stopped by ${reasons.map(code).join(', ')}`,
+      waitedMs > 0 ? inSeconds(waitedMs) : '',
+    ]);
+  const ending = isGreen(result) || !reason ? 'Succeeded' : `Ended with ${code(reason)}`;
+  return table(['Attempt', 'Outcome', 'Then waited'], [...rows, [String(last), ending, '']]);
 }
 
-function details({ rows, diff }: WorkDone): string[] {
-  const shown = rows.slice(0, MOST_ROWS).map(({ action, subject }) => [text(action), code(subject)]);
+function changes({ rows }: WorkDone): string | undefined {
+  const shown = rows
+    .slice(0, MOST_ROWS)
+    .map(({ action, subject }) => [isRisky(action) ? `**${text(action)}**` : text(action), code(subject)]);
   if (rows.length > MOST_ROWS) shown.push(['', `and ${rows.length - MOST_ROWS} more`]);
-  return [
-    ...(shown.length > 0 ? [table(['Action', 'Resource'], shown)] : []),
-    ...(diff ? [collapsed('Full plan', codeBlock(diff, 'hcl'))] : []),
-  ];
+  return shown.length > 0 ? table(['Action', 'Resource'], shown) : undefined;
 }

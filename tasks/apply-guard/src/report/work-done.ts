@@ -28,7 +28,7 @@ const RISKIEST_FIRST = [
   'detach',
   'detached',
   'update',
-  'unsupported',
+  'review',
   'create',
   'added',
   'import',
@@ -42,11 +42,20 @@ export function workDone({ plan, scram, stack }: Report): WorkDone | undefined {
   return work && { ...work, rows: work.rows.toSorted((a, b) => risk(a) - risk(b)) };
 }
 
-function planned({ changes, toAdd, toChange, toDestroy, resources, diff }: PlanDetails): WorkDone {
+/** Whether something is lost by it. */
+export function isRisky(action: string): boolean {
+  return RISKIEST_FIRST.slice(0, RISKIEST_FIRST.indexOf('replace') + 1).includes(action);
+}
+
+function planned({ changes, resources, diff }: PlanDetails): WorkDone {
   if (!changes) return { counts: 'No changes.', rows: [] };
+  const rows = resources.map(({ action, address }) => ({ action, subject: address }));
   return {
-    counts: `Plan: ${toDestroy} to destroy, ${toChange} to change, ${toAdd} to add.`,
-    rows: resources.map(({ action, address }) => ({ action, subject: address })),
+    counts:
+      rows.length > 0
+        ? `Plan: ${tally(rows, 'to ')}.`
+        : 'Plan: no resource changes, but the diff has others.',
+    rows,
     diff,
   };
 }
@@ -72,10 +81,10 @@ function departures({ deleted, detached, softDeleted, stillLive }: StackDetails)
   return rows.length > 0 ? { counts: `Left the stack: ${tally(rows)}.`, rows } : undefined;
 }
 
-function tally(rows: WorkDone['rows']): string {
+function tally(rows: WorkDone['rows'], before = ''): string {
   const counts = RISKIEST_FIRST.flatMap((kind) => {
     const count = rows.filter(({ action }) => action === kind).length;
-    return count > 0 ? `${count} ${kind}` : [];
+    return count > 0 ? `${count} ${before}${kind}` : [];
   });
   return counts.join(', ') || 'none';
 }

@@ -22,10 +22,10 @@ import { whatIf } from './what-if.ts';
 
 export async function runStack(request: StackRequest, run: Run): Promise<void> {
   const { command } = request;
-  const deployment = command === 'stack-delete' ? undefined : await loadDeployment(request, run);
-  if (deployment) refuseOversized(stackBody(request, deployment, { action: 'deleteAll', native: true }));
   const id = await stackId(request, run);
   const details = (run.record.stack = { id, detached: [], deleted: [], softDeleted: [], stillLive: [] });
+  const deployment = command === 'stack-delete' ? undefined : await loadDeployment(request, run);
+  if (deployment) refuseOversized(stackBody(request, deployment, { action: 'deleteAll', native: true }));
   const target: Target = { path: encodeURI(id), request, details, deployment };
   const credential = azureCredential(run);
   const arm = new Arm(credential, run);

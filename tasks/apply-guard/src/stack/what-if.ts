@@ -114,7 +114,9 @@ function actionOf(
     return actionOnUnmanage !== 'detachAll' && removedSecrets === 'soft-delete' ? 'soft-delete' : 'detach';
   }
   if (changeType === 'nochange') return status && status.before !== status.after ? 'import' : undefined;
-  return changeType === 'modify' ? 'update' : changeType;
+  if (changeType === 'modify') return 'update';
+  // Azure cannot predict some types, and says so.
+  return ['create', 'delete', 'detach'].includes(changeType) ? changeType : 'review';
 }
 
 function describe(changes: PropertyChange[], prefix: string): string[] {

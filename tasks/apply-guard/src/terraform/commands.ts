@@ -4,6 +4,7 @@ import { withIdentities } from '../identity/supply.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { Run } from '../run.ts';
 import { runCustom } from './custom.ts';
+import { refuseOtherIdentities } from './identities.ts';
 import { collectOutputs } from './outputs.ts';
 import { logPlan, recordPlan } from './plan/present.ts';
 import { prepare } from './prepare.ts';
@@ -53,6 +54,7 @@ async function plan(session: Session): Promise<void> {
 async function applySaved(session: Session, path: string): Promise<void> {
   const { planner, request, run } = session;
   const file = await planner.open(path);
+  await refuseOtherIdentities(path, file.contents.plan, run);
   const ephemeral = await ephemeralVariables(request.directory);
   if (request.options.variables.length > 0 && ephemeral.length === 0) {
     run.record.warn({

@@ -4,10 +4,10 @@ import { badInput } from '../inputs/reader.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { TerraformDetails } from '../report/report.ts';
 import type { Run } from '../run.ts';
-import { backendSettings } from './backend-identity.ts';
+import { backendSettings } from './identities.ts';
 import { Terraform, withArguments, type Call } from './cli/terraform.ts';
 import { isAtLeast, probeVersion, warnIfUnableToRefresh } from './cli/version.ts';
-import { workspaceOfPlan } from './plan/saved-workspace.ts';
+import { backendOfPlan } from './plan/saved-backend.ts';
 import { Attempts } from './recovery/attempts.ts';
 import { Session } from './session.ts';
 
@@ -15,7 +15,15 @@ import { Session } from './session.ts';
 const SORTED_ARGUMENTS = /^TF_CLI_ARGS(_plan|_apply|_destroy)?$/;
 
 /** OpenTofu needs variables for these too, when a backend, a module's source or state encryption uses one. */
-const EVALUATING_EARLY = ['init', 'workspace select', 'show', 'output', 'state push', 'force-unlock'];
+const EVALUATING_EARLY = [
+  'init',
+  'workspace select',
+  'show',
+  'output',
+  'state pull',
+  'state push',
+  'force-unlock',
+];
 
 /** Runs `init` and selects the workspace. */
 export async function prepare(request: TerraformRequest, run: Run): Promise<Session> {
@@ -27,7 +35,9 @@ export async function prepare(request: TerraformRequest, run: Run): Promise<Sess
   const setup = new Session(chosen ? terraform.inWorkspace(undefined) : terraform, request, run);
   await run.log.group(`Preparing ${details.product} ${details.version}`, async () => {
     if (request.init) await init(setup);
-    if (!chosen) return;
+    const selected = (await selectedWorkspace(request.directory, setup.terraform.environment)) ?? 'default';
+    // A backend without workspaces refuses to select even the default one.
+    if (!chosen || (chosen === 'default' && selected === chosen)) return;
     const { ok, errors } = await setup.terraform.stream(selectCall(request, chosen));
     if (!ok) throw await setup.failure(errors, 'setup');
   });
@@ -87,7 +97,7 @@ async function chooseWorkspace(
   { command, planFile, workspace }: TerraformRequest,
   run: Run,
 ): Promise<string | undefined> {
-  const planned = command === 'apply' && planFile ? await workspaceOfPlan(planFile) : undefined;
+  const planned = command === 'apply' && planFile ? (await backendOfPlan(planFile)).workspace : undefined;
   if (planned && workspace && planned !== workspace) {
     throw badInput(
       `${run.nameOf('workspace')} is "${workspace}", but the saved plan was made in workspace "${planned}".`,

@@ -50,8 +50,7 @@ export class Session {
   async apply(path: string, plan: Plan, options: TerraformOptions): Promise<Outcome> {
     const needed = options.variables.length > 0 && (await this.applyNeedsVariables());
     this.applied.push(plan);
-    const keeper = new StateKeeper(this.run);
-    await keeper.begin(this.terraform.directory);
+    const keeper = await StateKeeper.begin(this.terraform.directory, this.run);
     const outcome = await this.planner.apply(
       path,
       { ...options, variables: needed ? options.variables : [] },
@@ -60,7 +59,7 @@ export class Session {
         keeper.observe(event);
       },
     );
-    const unsaved = outcome.ok ? undefined : await keeper.rescue(this.terraform, outcome.errors);
+    const unsaved = outcome.ok ? undefined : await keeper.rescue(outcome.errors, this.terraform);
     if (!unsaved) return outcome;
     const { findings } = await this.failure(outcome.errors, 'apply', plan);
     throw Halt.failed(unsaved, ...findings.map(withoutStateAdvice));

@@ -1,50 +1,66 @@
 import { withIdentities } from '../identity/supply.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
-import type { Trail } from '../process/trail.ts';
-import { Halt } from '../report/finding.ts';
+import { Trail } from '../process/trail.ts';
+import type { Finding } from '../report/finding.ts';
 import type { Run } from '../run.ts';
-import { errorsInText, renderDiagnostic, type Diagnostic } from './cli/diagnostic.ts';
+import { errorsInText, placeOf, renderDiagnostic, type Diagnostic } from './cli/diagnostic.ts';
 import { EventReader } from './cli/output.ts';
 import { setUpTerraform } from './prepare.ts';
 import { StateKeeper } from './state/state-keeper.ts';
 
-type Remains = Pick<Run, 'scratch' | 'log' | 'record'>;
+type Remains = Pick<Run, 'scratch' | 'log' | 'record' | 'deadline' | 'cancelled'>;
 
-/** Sees a Terraform to its end after the step that started it has died. It sends no signal: a second one would kill it. */
+/**
+ * Sees a Terraform to its end after the step that started it has died, and tells of any unsaved state.
+ * It sends no signal, since a second one would kill Terraform.
+ */
 export class WindDown {
-  private readonly keeper: StateKeeper;
+  private readonly keeper?: StateKeeper;
   private waiting?: Promise<Diagnostic[]>;
 
-  constructor(
-    private readonly trails: Trail[],
-    private readonly remains: Remains,
-  ) {
-    this.keeper = new StateKeeper(remains);
+  constructor(private readonly remains: Remains) {
+    this.keeper = StateKeeper.resume(remains);
   }
 
-  /** Prints the rest of the log, and returns the errors in all of it. */
-  wait(): Promise<Diagnostic[]> {
+  /** Serves the tokens that Terraform may still need, and pushes the state if it could not save that. */
+  finish(request: TerraformRequest, run: Run): Promise<Finding | undefined> {
+    const work = async (environment: NodeJS.ProcessEnv): Promise<Finding | undefined> => {
+      const errors = await this.wait();
+      const { terraform } = await setUpTerraform(request, { ...run, environment });
+      return this.keeper?.rescue(errors, terraform);
+    };
+    return withIdentities(run, work, { checkFirst: false });
+  }
+
+  /** For when Terraform cannot be set up again. */
+  async finishUnaided(): Promise<Finding | undefined> {
+    const errors = await this.wait();
+    return this.keeper?.rescue(errors);
+  }
+
+  private wait(): Promise<Diagnostic[]> {
     return (this.waiting ??= this.readTrails());
   }
 
-  /** Waits while serving the tokens that Terraform may still need, and saves the state if it could not. */
-  async finish(request: TerraformRequest, run: Run): Promise<void> {
-    await withIdentities(run, async (environment) => {
-      const errors = await this.wait();
-      const { terraform } = await setUpTerraform(request, { ...run, environment });
-      const unsaved = await this.keeper.rescue(terraform, errors);
-      if (unsaved) throw Halt.failed(unsaved);
-    });
-  }
-
   private async readTrails(): Promise<Diagnostic[]> {
-    const { log } = this.remains;
-    const { onLines, diagnostics, plainText } = new EventReader(log, (event) => this.keeper.observe(event));
-    for (const trail of this.trails) {
+    const { log, record, scratch } = this.remains;
+    const { onLines, diagnostics, plainText } = new EventReader(log, (event) => this.keeper?.observe(event));
+    for (const trail of Trail.leftIn(scratch)) {
       const reader = trail.owner?.printable ? onLines : (): void => undefined;
       await trail.read({ onStdout: reader, onStderr: reader }, () => !trail.isRunning());
     }
     for (const diagnostic of diagnostics) log.write(renderDiagnostic(diagnostic));
-    return [...diagnostics, ...errorsInText(plainText.lines)];
+    const errors = [
+      ...diagnostics.filter(({ severity }) => severity !== 'warning'),
+      ...errorsInText(plainText.lines),
+    ];
+    for (const error of errors)
+      record.warn({
+        reason: 'terraform-error',
+        title: error.summary,
+        cause: error.detail,
+        place: placeOf(error),
+      });
+    return errors;
   }
 }

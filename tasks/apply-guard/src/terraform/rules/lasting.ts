@@ -1,7 +1,7 @@
 import { explainSignIn } from '../../identity/explain.ts';
 import type { Reason } from '../../report/reasons.ts';
 import { placeOf } from '../cli/diagnostic.ts';
-import { describeLock, lockIn } from '../state/lock.ts';
+import { describeLock, lockIn, RELEASE_FAILED } from '../state/lock.ts';
 import { AWS_DENIED, AZURE_DENIED } from './propagation.ts';
 import { defineRule, unwrapped, type Rule } from './rule.ts';
 
@@ -49,7 +49,12 @@ export const VETOES = [
   heldLock,
   lasting(
     'state-locked',
-    /^Error (acquiring|releasing) the state lock/,
+    RELEASE_FAILED,
+    'This run may have left its own lock behind. If the next run names it, release it with "terraform force-unlock" and the id shown there.',
+  ),
+  lasting(
+    'state-locked',
+    /^Error acquiring the state lock/,
     'Wait for the run that holds the lock, or raise the lock timeout. Use "terraform force-unlock" only once you know that run has ended.',
   ),
   lasting(

@@ -58,7 +58,8 @@ export function newInIam(
   const among = (names: string[]): Change | undefined =>
     candidates.find((change) => namesOf(change).some((name) => names.includes(name)));
 
-  const named = namesIn(text);
+  // A caller that lacks a permission on a new role lacks it for good, unless it is to assume that role.
+  const named = namesIn(text.replace(/ is not authorized to perform:? (?!sts:AssumeRole).*/, ''));
   if (named.length > 0 || mustBeNamed) return among(named);
   const failed = asApproved(error, situation);
   const attributes = Object.keys({

@@ -3,11 +3,12 @@ import { defineRule, saying } from './rule.ts';
 const NETWORK_FAULT =
   /Client\.Timeout|i\/o timeout|TLS handshake timeout|deadline exceeded|timed out|connection (was )?(reset|refused)|\bEOF\b|server misbehaving|temporary failure in name resolution|could not resolve host|no such host|network is unreachable|hung up unexpectedly|RPC failed|stream error|GOAWAY|Bad Gateway|Service Unavailable|Gateway Time-?out|Internal Server Error|(response code|returned error|StatusCode)[:=] ?50[0234]\b|request failed after \d+ attempts/i;
 const LASTING_DOWNLOAD_FAULT =
-  /\bx509:|certificate signed|checksum|\b40[134] (Unauthorized|Forbidden|Not Found)|Authentication failed|Permission denied/i;
+  /\bx509:|certificate signed|incorrect checksum|checksum list has|any of the checksums|\b40[134] (Unauthorized|Forbidden|Not Found)|Authentication failed|Permission denied/i;
+// The codes keep their letter case, so that a resource named after throttling is not taken for it.
 const THROTTLED =
-  /\bThrottl(ing|ed)(Exception)?\b|RequestsThrottled|Rate exceeded|RequestLimitExceeded|Too ?Many ?Requests|\bSlowDown\b|rate ?limit ?exceeded|(StatusCode[:=] ?|unexpected status |Error )429\b/i;
+  /\bThrottl(ing|ed)(Exception\b|"?:)|Requests?Throttled|Rate exceeded|RequestLimitExceeded|Too ?Many ?Requests|\bSlowDown\b|[rR]ate ?[lL]imit ?[eE]xceeded|(StatusCode[:=] ?|unexpected status |Error )429\b/;
 const AZURE_CONFLICT =
-  /AnotherOperationInProgress|CanceledAndSupersededDueToAnotherOperation|OperationPreempted|ReferencedResourceNotProvisioned|\bRetryableError\b|ConflictingServerOperation|ConflictingConcurrentWriteNotAllowed|StorageAccountOperationInProgress|another operation (on this or dependent resource )?is (already )?in progress|there'?s an in.progress .{0,40}operation/i;
+  /AnotherOperationInProgress|CanceledAndSupersededDueToAnotherOperation|OperationPreempted|ReferencedResourceNotProvisioned|\bRetryableError\b|ConflictingServerOperation|ConflictingConcurrentWriteNotAllowed|StorageAccountOperationInProgress|another operation .{0,40}is (already )?(in progress|pending)|there'?s an in.progress .{0,40}operation|conflicted with an ongoing operation|while in provisioning state/i;
 
 export const networkFault = defineRule({
   reason: 'init-network-fault',
@@ -28,7 +29,7 @@ export const throttled = defineRule({
   remedy: 'retry',
   backoff: { firstMs: 10_000, longestMs: 120_000 },
   // Azure answers 429 for a spent quota too.
-  match: saying(THROTTLED, /QuotaExceeded|additional quota|exceeding approved/i),
+  match: saying(THROTTLED, /QuotaExceeded|additional quota|exceeding approved|reached the maximum/i),
   evidence: (text, { phase }) => (phase === 'setup' ? undefined : text),
   advice: (_text, { summary, detail }) => ({
     title: summary,

@@ -4,7 +4,7 @@ import { newGrant, newInEntra, newInIam } from './newcomers.ts';
 import { defineRule, saying, type Advice } from './rule.ts';
 
 const IAM_UNSEEN =
-  /cannot be assumed|(unable|not able|failed) to assume|could not (be )?assumed?|Invalid principals? in policy|(provided principal was|principals? (is|are)) invalid|invalid principals|MalformedPolicyDocumentException: ?(status code|$)|Invalid IAM Instance Profile|execution role does not have permissions|role .{0,200}(is invalid|does not exist|cannot be found)/i;
+  /cannot be assumed|sts:AssumeRole on service role|(unable|not able|failed) to assume|could not (be )?assumed?|Invalid principals? in policy|(provided principal was|principals? (is|are)) invalid|invalid principals|MalformedPolicyDocumentException: ?(status code|$)|Invalid IAM Instance Profile|execution role does not have permissions|role .{0,200}(is invalid|does not exist|cannot be found)/i;
 export const AWS_DENIED = /\bAccessDenied|UnauthorizedOperation|is not authorized to perform/;
 const ENTRA_UNSEEN =
   /PrincipalNotFound|Service ?principal .{0,100}not found in Active Directory|Principal \S+ does not exist in the directory|Request_ResourceNotFound|does not reference a valid application object/i;
@@ -26,10 +26,11 @@ export const iamPropagation = defineRule({
   backoff: { firstMs: 15_000, longestMs: 60_000 },
   match(error) {
     const text =
-      saying(IAM_UNSEEN)(error) ?? saying(AWS_DENIED, /explicit deny|service control policy/i)(error);
+      saying(IAM_UNSEEN, /"SERVICE":|:root"/)(error) ??
+      saying(AWS_DENIED, /explicit deny|service control policy/i)(error);
     return text === undefined ? undefined : { error, text };
   },
-  evidence: ({ error, text }, situation) => newInIam(error, text, situation, AWS_DENIED.test(text)),
+  evidence: ({ error, text }, situation) => newInIam(error, text, situation, !IAM_UNSEEN.test(text)),
   advice: tooNew('IAM', '15s'),
 });
 

@@ -1,14 +1,16 @@
 import { joinArguments } from '../../inputs/split-arguments.ts';
-import type { Finding } from '../../report/finding.ts';
+import { bulleted, type Finding } from '../../report/finding.ts';
 import type { TerraformDetails } from '../../report/report.ts';
 import { textOf, type Diagnostic } from '../cli/diagnostic.ts';
+import type { Custody } from './custody.ts';
 import { describeLock, type Lock } from './lock.ts';
 
-interface FailedPush {
-  file: string;
+/** Why a push did not happen. */
+export interface Obstacle {
   errors: Diagnostic[];
   lock?: Lock;
-  releaseFailed: boolean;
+  /** What the backend tracks that the unsaved state does not. */
+  strangers?: string[];
 }
 
 export function pushedLate(): Finding {
@@ -22,10 +24,12 @@ export function pushedLate(): Finding {
 }
 
 export function notSaved(
-  { file, errors, lock, releaseFailed }: FailedPush,
-  directory: string,
+  file: string,
+  { errors, lock, strangers }: Obstacle,
+  { directory, releaseFailed }: Custody,
   details?: TerraformDetails,
 ): Finding {
+  if (strangers) return forked(file, strangers);
   const program = details?.product === 'OpenTofu' ? 'tofu' : 'terraform';
   const commands = [
     `cd ${joinArguments([directory])}`,
@@ -42,9 +46,18 @@ export function notSaved(
   return {
     reason: 'state-not-saved',
     title: 'The state is not saved, and the only copy is on this machine',
-    cause: `It is in ${file}. Pushing it failed too.\n${why}`,
-    cure: 'Do not apply again yet, as that would fork the state. The file holds secrets: keep it somewhere private before the job ends. Once the backend works, run:',
+    cause: `It is in ${file}. The step could not push it.\n${why}`,
+    cure: 'Do not apply again yet, as that would fork the state. The file holds secrets: keep it somewhere private before the job ends. Once the backend works, and if no other run has applied since, run this where Terraform is signed in:',
     fix: { language: 'shell', code: commands.join('\n') },
+  };
+}
+
+function forked(file: string, strangers: string[]): Finding {
+  return {
+    reason: 'state-not-saved',
+    title: 'The state is not saved, and the backend has moved on',
+    cause: `This run's state is in ${file}. The step did not push it, which would forget these:\n${bulleted(strangers)}`,
+    cure: 'Keep the file somewhere private before the job ends. Import what only it holds, or move that over with "terraform state mv".',
   };
 }
 

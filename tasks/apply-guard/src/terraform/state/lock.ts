@@ -1,5 +1,7 @@
 import { textOf, type Diagnostic } from '../cli/diagnostic.ts';
 
+export const RELEASE_FAILED = /^Error releasing the state lock/;
+
 export interface Lock {
   id: string;
   who: string;

@@ -2,90 +2,124 @@ import { chmod, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isRecord, toJson } from '../../json.ts';
+import { Patience } from '../../process/patience.ts';
 import type { Finding } from '../../report/finding.ts';
 import type { Run } from '../../run.ts';
-import type { Diagnostic } from '../cli/diagnostic.ts';
+import { textOf, type Diagnostic } from '../cli/diagnostic.ts';
 import type { TerraformEvent } from '../cli/events.ts';
 import type { Terraform } from '../cli/terraform.ts';
-import { notSaved, pushedLate } from './findings.ts';
-import { isProvablyOurs, lockIn, type Tenure } from './lock.ts';
+import { loadCustody, saveCustody, type Custody } from './custody.ts';
+import { notSaved, pushedLate, type Obstacle } from './findings.ts';
+import { isProvablyOurs, lockIn, RELEASE_FAILED } from './lock.ts';
+import { strangersIn } from './strangers.ts';
 
 const UNSAVED = 'errored.tfstate';
-/** What that file held before the apply. It is kept in the private folder, where the post step finds it too. */
-const EARLIER = 'errored-before-apply';
+/** About half a minute, since the first push usually meets the same outage that Terraform did. */
+const MOST_WAITS = 6;
+
+type Keeping = Pick<Run, 'scratch' | 'log' | 'record' | 'deadline' | 'cancelled'>;
 
 /** Watches one apply, and saves the state if Terraform could not. */
 export class StateKeeper {
-  private readonly tenure: Tenure = { host: hostname(), releaseFailed: false };
   private dump?: unknown;
 
-  constructor(private readonly run: Pick<Run, 'scratch' | 'log' | 'record'>) {}
+  private constructor(
+    private readonly custody: Custody,
+    private readonly run: Keeping,
+  ) {}
 
-  async begin(directory: string): Promise<void> {
-    await writeFile(join(this.run.scratch, EARLIER), (await contentOf(join(directory, UNSAVED))) ?? '', {
-      mode: 0o600,
-    });
+  static async begin(directory: string, run: Keeping): Promise<StateKeeper> {
+    const custody = {
+      directory,
+      earlier: await contentOf(join(directory, UNSAVED)),
+      touchedIds: [],
+      releaseFailed: false,
+    };
+    saveCustody(run.scratch, custody);
+    return new StateKeeper(custody, run);
   }
 
-  observe({ type, '@timestamp': timestamp = '', state }: TerraformEvent): void {
-    if (type === 'version') this.tenure.startedAt ??= Date.parse(timestamp);
-    if (type === 'apply_start') this.tenure.heldAt ??= Date.parse(timestamp);
+  /** Undefined when the step that died had not begun to apply. */
+  static resume(run: Keeping): StateKeeper | undefined {
+    const custody = loadCustody(run.scratch);
+    return custody && new StateKeeper(custody, run);
+  }
+
+  observe({ type, '@timestamp': timestamp = '', hook, state }: TerraformEvent): void {
+    const time = Date.parse(timestamp) || undefined;
+    if (type === 'version') this.custody.startedAt ??= time;
+    if (type === 'apply_start') this.custody.heldAt ??= time;
+    if (type === 'apply_start' && hook?.id_value) this.custody.touchedIds.push(hook.id_value);
     if (isRecord(state)) this.dump = state;
   }
 
-  /** Undefined when the apply left no unsaved state. A file from an earlier run is never pushed. */
-  async rescue(terraform: Terraform, errors: Diagnostic[]): Promise<Finding | undefined> {
-    this.tenure.releaseFailed = errors.some(({ summary }) =>
-      summary.startsWith('Error releasing the state lock'),
-    );
-    const file = await this.unsavedFile(terraform.directory);
-    if (!file) return undefined;
-    this.run.log.write(`\nTerraform could not save the state. Pushing ${file}.`);
-    const steady = terraform.uninterrupted();
-    // Never with -force: Terraform's check of the lineage and the serial is what keeps a newer state safe.
-    const push = { args: ['state', 'push', '-no-color', file] };
-    let outcome = await steady.stream(push);
-    let [lock] = outcome.errors.flatMap((error) => lockIn(error) ?? []);
-    if (lock && isProvablyOurs(lock, this.tenure)) {
-      this.run.log.write(`\nThe lock ${lock.id} is this run's own. Releasing it.`);
-      if ((await steady.stream({ args: ['force-unlock', '-no-color', '-force', lock.id] })).ok) {
-        outcome = await steady.stream(push);
-        [lock] = outcome.errors.flatMap((error) => lockIn(error) ?? []);
-      }
-    }
-    if (!outcome.ok)
-      return notSaved(
-        { file, lock, errors: outcome.errors, ...this.tenure },
-        terraform.directory,
-        this.run.record.terraform,
-      );
+  /** Undefined when the apply left no unsaved state. Without `terraform`, it can only say what to do. */
+  async rescue(errors: Diagnostic[], terraform?: Terraform): Promise<Finding | undefined> {
+    const { custody, run } = this;
+    custody.releaseFailed ||= errors.some(({ summary }) => RELEASE_FAILED.test(summary));
+    const file = (custody.file ??= await this.findUnsaved());
+    if (!file || !(await contentOf(file))) return undefined;
+    saveCustody(run.scratch, custody);
+
+    run.log.write(`\nTerraform could not save the state, which is in ${file}.`);
+    const obstacle = terraform ? await this.pushPatiently(file, terraform.uninterrupted()) : { errors: [] };
+    if (obstacle) return notSaved(file, obstacle, custody, run.record.terraform);
     await rm(file, { force: true });
     return pushedLate();
   }
 
-  private async unsavedFile(directory: string): Promise<string | undefined> {
+  private async pushPatiently(file: string, terraform: Terraform): Promise<Obstacle | undefined> {
+    const patience = new Patience(this.run);
+    for (let waits = 0; ; waits++) {
+      const obstacle = await this.push(file, terraform);
+      if (!obstacle || waits === MOST_WAITS || !mayPass(obstacle)) return obstacle;
+      if (!(await patience.wait('The backend did not take the state.').catch(() => false))) return obstacle;
+    }
+  }
+
+  private async push(file: string, terraform: Terraform, mayUnlock = true): Promise<Obstacle | undefined> {
+    const stored = await terraform.capture({ args: ['state', 'pull', '-no-color'] });
+    if (!stored.ok) return { errors: stored.errors };
+    const strangers = strangersIn(stored.stdout, await readFile(file, 'utf8'), this.custody.touchedIds);
+    if (strangers.length > 0) return { errors: [], strangers };
+
+    // Never with -force, so Terraform still checks the lineage and the serial.
+    const { ok, errors } = await terraform.stream({ args: ['state', 'push', '-no-color', file] });
+    if (ok) return undefined;
+    const [lock] = errors.flatMap((error) => lockIn(error) ?? []);
+    if (!lock || !mayUnlock || !isProvablyOurs(lock, { ...this.custody, host: hostname() }))
+      return { errors, lock };
+
+    this.run.log.write(`\nThe lock ${lock.id} is this run's own. Releasing it.`);
+    const unlocked = await terraform.stream({ args: ['force-unlock', '-no-color', '-force', lock.id] });
+    return unlocked.ok ? this.push(file, terraform, false) : { errors: unlocked.errors };
+  }
+
+  /** A file from an earlier run does not count. */
+  private async findUnsaved(): Promise<string | undefined> {
     if (this.dump) {
       // Beside the private folder, so that it outlives the step.
       const file = join(await mkdtemp(join(dirname(this.run.scratch), 'unsaved-state-')), UNSAVED);
       await writeFile(file, toJson(this.dump, 2), { mode: 0o600 });
       return file;
     }
+    const { directory, earlier } = this.custody;
     const file = join(directory, UNSAVED);
-    const [earlier, current] = await Promise.all([
-      contentOf(join(this.run.scratch, EARLIER)),
-      contentOf(file),
-    ]);
-    if (!earlier || !current?.length || current.equals(earlier)) return undefined;
+    if (['', earlier].includes(await contentOf(file))) return undefined;
     await chmod(file, 0o600);
-    if (earlier.length > 0) {
+    if (earlier) {
       const kept = `${file}.before-${Date.now()}`;
-      await writeFile(kept, earlier, { mode: 0o600 });
+      await writeFile(kept, earlier, { encoding: 'base64', mode: 0o600 });
       this.run.log.write(`Terraform overwrote the ${UNSAVED} of an earlier run. That one is now ${kept}.`);
     }
     return file;
   }
 }
 
-function contentOf(path: string): Promise<Buffer | undefined> {
-  return readFile(path).catch(() => undefined);
+function mayPass({ lock, strangers, errors }: Obstacle): boolean {
+  return !lock && !strangers && !errors.some((error) => textOf(error).includes('cannot import state'));
+}
+
+function contentOf(path: string): Promise<string> {
+  return readFile(path, 'base64').catch(() => '');
 }

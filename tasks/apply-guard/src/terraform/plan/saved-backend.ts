@@ -3,20 +3,28 @@ import { readFile } from 'node:fs/promises';
 
 // Field numbers in Terraform's planfile.proto.
 const PLAN_BACKEND = 13;
+const BACKEND_CONFIG = 2;
 const BACKEND_WORKSPACE = 3;
 
-/**
- * The workspace that a saved plan was made in, which `show -json` leaves out. Terraform 1.5 and OpenTofu apply
- * a plan to whichever workspace is selected. Undefined when the file does not tell, as when it is encrypted.
- */
-export async function workspaceOfPlan(path: string): Promise<string | undefined> {
+export interface SavedBackend {
+  /** Terraform 1.5 and OpenTofu apply a plan to whichever workspace is selected, and not to this one. */
+  workspace?: string;
+  /** In MessagePack, where each string stands as it is. */
+  settings?: Buffer;
+}
+
+/** The backend that a plan was made with, which `show -json` leaves out. Empty when the file does not tell, as when it is encrypted. */
+export async function backendOfPlan(path: string): Promise<SavedBackend> {
   try {
     const { tfplan } = unzipSync(await readFile(path), { filter: ({ name }) => name === 'tfplan' });
     const backend = tfplan && protobufField(tfplan, PLAN_BACKEND);
-    const workspace = backend && protobufField(backend, BACKEND_WORKSPACE);
-    return workspace?.length ? Buffer.from(workspace).toString() : undefined;
+    const [workspace, settings] = [BACKEND_WORKSPACE, BACKEND_CONFIG].map((number) => {
+      const bytes = backend && protobufField(backend, number);
+      return bytes?.length ? Buffer.from(bytes) : undefined;
+    });
+    return { workspace: workspace?.toString(), settings };
   } catch {
-    return undefined;
+    return {};
   }
 }
 

@@ -1,0 +1,57 @@
+import { azureIdentity, BACKEND_LABEL, DEFAULT_LABEL } from '../identity/identities.ts';
+import { badInput } from '../inputs/reader.ts';
+import type { TerraformRequest } from '../inputs/terraform-request.ts';
+import { member } from '../json.ts';
+import type { Run } from '../run.ts';
+import type { Plan } from './plan/plan.ts';
+import { backendOfPlan } from './plan/saved-backend.ts';
+import { backendsIn } from './source/load-source.ts';
+
+/** The user's backend settings, with those that choose the backend's own identity. None is secret or short-lived. */
+export async function backendSettings(
+  { backendConfig, directory }: TerraformRequest,
+  run: Run,
+): Promise<string[]> {
+  const identity = azureIdentity(run.assertions.identities, BACKEND_LABEL);
+  if (!identity) return backendConfig;
+  const block = (await backendsIn(directory)).get('azurerm');
+  if (!block) {
+    throw badInput(
+      'The step has a backend identity, but the configuration has no azurerm backend. For an s3 backend, set its "profile" to the label of an identity.',
+    );
+  }
+  const { clientId, tenantId, subscriptionId } = identity;
+  return [
+    // Later settings win, so this is only a default.
+    ...(subscriptionId && !block.subscription_id ? [`subscription_id=${subscriptionId}`] : []),
+    ...backendConfig,
+    ...[
+      `client_id=${clientId}`,
+      `tenant_id=${tenantId}`,
+      'use_oidc=true',
+      `oidc_request_token=${BACKEND_LABEL}`,
+    ],
+  ];
+}
+
+/** A plan keeps the client ids that it was made with, and would silently use those in place of this step's. */
+export async function refuseOtherIdentities(
+  path: string,
+  { variables }: Plan,
+  { assertions }: Run,
+): Promise<void> {
+  const { settings } = await backendOfPlan(path);
+  const differing = assertions.identities.declared.filter((identity) => {
+    if (identity.cloud !== 'azure' || identity.label === DEFAULT_LABEL) return false;
+    const clientId = identity.clientId.toLowerCase();
+    if (identity.label === BACKEND_LABEL)
+      return settings?.toString().toLowerCase().includes(clientId) === false;
+    const planned = member(member(variables.apply_guard_identities, identity.label), 'client_id');
+    return typeof planned === 'string' && planned.toLowerCase() !== clientId;
+  });
+  if (differing.length === 0) return;
+  const labels = differing.map(({ label }) => `"${label}"`).join(', ');
+  throw badInput(
+    `The saved plan was made with another client id for ${labels}, and would use that one. Give both steps the same. Only the default identity may differ.`,
+  );
+}

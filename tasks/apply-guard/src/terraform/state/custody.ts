@@ -1,0 +1,31 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { tryParseJson } from '../../json.ts';
+
+const custodySchema = z.object({
+  directory: z.string(),
+  /** What errored.tfstate held before the apply, in base64. */
+  earlier: z.string(),
+  /** The unsaved state, once it has been found. */
+  file: z.string().optional(),
+  /** The ids of the objects that the apply has worked on. */
+  touchedIds: z.array(z.string()),
+  startedAt: z.number().optional(),
+  heldAt: z.number().optional(),
+  releaseFailed: z.boolean(),
+});
+
+/** What is known about the latest apply. It is kept in the private folder, so that the post step can take over at any point. */
+export type Custody = z.infer<typeof custodySchema>;
+
+export function loadCustody(scratch: string): Custody | undefined {
+  const path = join(scratch, 'custody.json');
+  return existsSync(path)
+    ? custodySchema.safeParse(tryParseJson(readFileSync(path, 'utf8'))).data
+    : undefined;
+}
+
+export function saveCustody(scratch: string, custody: Custody): void {
+  writeFileSync(join(scratch, 'custody.json'), JSON.stringify(custody), { mode: 0o600 });
+}
