@@ -1,7 +1,8 @@
 // Bundles the hosts' entry points into dist/. Plain JavaScript, so that the action's launcher can run it.
 import { build } from 'esbuild';
-import { cp, rm } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { noticesFor } from './notices.mjs';
 import { ROOT } from './root.mjs';
 
 const dist = join(ROOT, 'dist');
@@ -20,8 +21,20 @@ const ASSETS = {
   'azure-pipelines-task-lib/lib.json': 'chunks/lib.json',
 };
 
+/** Only the action library's OIDC client needs its HTTP stack, which would double the time that the action takes to start. */
+const dropUnusedHttp = {
+  name: 'drop-unused-http',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@actions\/http-client/ }, async ({ path, kind, resolveDir, pluginData }) =>
+      pluginData
+        ? undefined
+        : { ...(await bundler.resolve(path, { kind, resolveDir, pluginData: true })), sideEffects: false },
+    );
+  },
+};
+
 await rm(dist, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   absWorkingDir: ROOT,
   entryPoints: ['tasks/apply-guard/src/hosts/entries/*.ts'],
   outdir: dist,
@@ -40,6 +53,9 @@ await build({
   minifySyntax: true,
   minifyWhitespace: true,
   banner: { js: COMMONJS_GLOBALS },
+  plugins: [dropUnusedHttp],
+  metafile: true,
   logLevel: 'warning',
 });
 for (const [from, to] of Object.entries(ASSETS)) await cp(join(ROOT, 'node_modules', from), join(dist, to));
+await writeFile(join(dist, 'THIRD-PARTY-NOTICES.txt'), noticesFor(metafile));

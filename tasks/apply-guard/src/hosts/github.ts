@@ -25,7 +25,11 @@ export const github: Host = {
   mask: core.setSecret,
 
   annotate({ severity, title, message, file, line }) {
-    core[severity](`${title}\n${message}`, { title, file, startLine: line });
+    (severity === 'error' ? core.error : core.warning)(`${title}\n${message}`, {
+      title,
+      file,
+      startLine: line,
+    });
   },
 
   setOutput({ name, value }) {

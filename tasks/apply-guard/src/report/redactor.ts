@@ -22,6 +22,8 @@ export class Redactor {
   /** Indexed by their first characters, so that the cost of a line does not grow with the number of secrets. */
   private readonly traces = new Map<string, Set<string>>();
 
+  /** Rules out most places in a text without cutting a string from it. */
+  private readonly openings = new Uint8Array(2 ** 16);
   private readonly publicWords = new Set<string>();
 
   /** A JSON secret often holds a user name that also names the resource. Hiding that would garble every address. */
@@ -37,6 +39,7 @@ export class Redactor {
 
   hide(secret: string): void {
     for (const trace of tracesOf(secret, (part) => this.publicWords.has(part))) {
+      this.openings[openingAt(trace, 0)] = 1;
       const start = trace.slice(0, SHORTEST_HIDDEN);
       this.traces.set(start, (this.traces.get(start) ?? new Set<string>()).add(trace));
     }
@@ -51,6 +54,7 @@ export class Redactor {
     let redacted = '';
     let copiedTo = 0;
     for (let at = 0; at <= text.length - SHORTEST_HIDDEN; at++) {
+      if (!this.openings[openingAt(text, at)]) continue;
       for (const trace of this.traces.get(text.slice(at, at + SHORTEST_HIDDEN)) ?? []) {
         if (!text.startsWith(trace, at)) continue;
         if (at >= copiedTo) redacted += `${text.slice(copiedTo, at)}***`;
@@ -59,4 +63,8 @@ export class Redactor {
     }
     return redacted + text.slice(copiedTo);
   }
+}
+
+function openingAt(text: string, at: number): number {
+  return ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 1) << 5) ^ text.charCodeAt(at + 2)) & 0xffff;
 }

@@ -8,6 +8,18 @@ const outputsSchema = z.record(z.string(), z.object({ sensitive: z.boolean(), va
 
 /** Reads the root module's outputs into the record, and lists them in the log as Terraform does. */
 export async function collectOutputs(session: Session): Promise<void> {
+  const announced = session.announcedOutputs;
+  const complete =
+    announced &&
+    Object.values(announced).every(({ value, sensitive }) => value !== undefined && sensitive === false);
+  const outputs = Object.entries(complete ? announced : await askForOutputs(session));
+  recordOutputs(
+    outputs.map(([name, { value, sensitive = false }]) => ({ name, value, sensitive })),
+    session.run,
+  );
+}
+
+async function askForOutputs(session: Session): Promise<NonNullable<Session['announcedOutputs']>> {
   const { ok, errors, stdout } = await session.terraform.capture({ args: ['output', '-json', '-no-color'] });
   if (!ok) throw await session.failure(errors, 'setup');
   // Some warnings come on stdout, ahead of the document.
@@ -19,9 +31,5 @@ export async function collectOutputs(session: Session): Promise<void> {
       cause: '"terraform output -json" did not print the JSON that it should. Any changes were applied.',
     });
   }
-
-  recordOutputs(
-    Object.entries(outputs).map(([name, output]) => ({ name, ...output })),
-    session.run,
-  );
+  return outputs;
 }

@@ -6,7 +6,7 @@ import type { TerraformDetails } from '../report/report.ts';
 import type { Run } from '../run.ts';
 import { backendSettings } from './identities.ts';
 import { Terraform, withArguments, type Call } from './cli/terraform.ts';
-import { isAtLeast, probeVersion, warnIfUnableToRefresh } from './cli/version.ts';
+import { isAtLeast, warnIfUnableToRefresh } from './cli/version.ts';
 import { backendOfPlan } from './plan/saved-backend.ts';
 import { Attempts } from './recovery/attempts.ts';
 import { Session } from './session.ts';
@@ -26,8 +26,12 @@ const EVALUATING_EARLY = [
 ];
 
 /** Runs `init` and selects the workspace. */
-export async function prepare(request: TerraformRequest, run: Run): Promise<Session> {
-  const { terraform, details, chosen } = await setUpTerraform(request, run);
+export async function prepare(
+  request: TerraformRequest,
+  version: TerraformDetails,
+  run: Run,
+): Promise<Session> {
+  const { terraform, details, chosen } = await setUpTerraform(request, version, run);
   run.record.attempts = 1;
   warnIfUnableToRefresh(details, run);
   if (!chosen && details.workspace) run.log.write(`Using the selected workspace, ${details.workspace}.`);
@@ -44,14 +48,14 @@ export async function prepare(request: TerraformRequest, run: Run): Promise<Sess
   return new Session(terraform, request, run);
 }
 
-/** Checks the version and settles the environment. `chosen` is the workspace that the step is to select. */
+/** Settles the environment. `chosen` is the workspace that the step is to select. */
 export async function setUpTerraform(
   request: TerraformRequest,
+  version: TerraformDetails,
   run: Run,
 ): Promise<{ terraform: Terraform; details: TerraformDetails; chosen?: string }> {
   const { program, directory } = request;
   const chosen = await chooseWorkspace(request, run);
-  const version = await probeVersion(program, directory, run);
   const environment = environmentOf(request, version, run);
   const details = { ...version, workspace: chosen ?? (await selectedWorkspace(directory, environment)) };
   run.record.terraform = details;

@@ -3,6 +3,7 @@ import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import { Halt } from '../report/finding.ts';
 import type { Run } from '../run.ts';
 import type { Diagnostic } from './cli/diagnostic.ts';
+import type { TerraformEvent } from './cli/events.ts';
 import type { Outcome, Terraform } from './cli/terraform.ts';
 import { isAtLeast } from './cli/version.ts';
 import { needsSource, objectionsTo } from './guards/guards.ts';
@@ -22,6 +23,8 @@ import { StateKeeper } from './state/state-keeper.ts';
 export class Session {
   readonly progress = new Progress();
   readonly planner: Planner;
+  /** As the latest apply announced them, which is without the sensitive values. */
+  announcedOutputs: TerraformEvent['outputs'];
   private readonly applied: Plan[] = [];
   private source?: Source;
 
@@ -50,6 +53,7 @@ export class Session {
   async apply(path: string, plan: Plan, options: TerraformOptions): Promise<Outcome> {
     const needed = options.variables.length > 0 && (await this.applyNeedsVariables());
     this.applied.push(plan);
+    this.announcedOutputs = undefined;
     const keeper = await StateKeeper.begin(this.terraform.directory, this.run);
     const outcome = await this.planner.apply(
       path,
@@ -57,6 +61,7 @@ export class Session {
       (event) => {
         this.progress.observe(event);
         keeper.observe(event);
+        if (event.type === 'outputs') this.announcedOutputs = event.outputs;
       },
     );
     const unsaved = outcome.ok ? undefined : await keeper.rescue(outcome.errors, this.terraform);

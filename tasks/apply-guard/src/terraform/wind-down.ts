@@ -5,6 +5,7 @@ import type { Finding } from '../report/finding.ts';
 import type { Run } from '../run.ts';
 import { errorsInText, placeOf, renderDiagnostic, type Diagnostic } from './cli/diagnostic.ts';
 import { EventReader } from './cli/output.ts';
+import { probeVersion } from './cli/version.ts';
 import { setUpTerraform } from './prepare.ts';
 import { StateKeeper } from './state/state-keeper.ts';
 
@@ -26,7 +27,9 @@ export class WindDown {
   finish(request: TerraformRequest, run: Run): Promise<Finding | undefined> {
     const work = async (environment: NodeJS.ProcessEnv): Promise<Finding | undefined> => {
       const errors = await this.wait();
-      const { terraform } = await setUpTerraform(request, { ...run, environment });
+      const supplied = { ...run, environment };
+      const version = await probeVersion(request.program, request.directory, supplied);
+      const { terraform } = await setUpTerraform(request, version, supplied);
       return this.keeper?.rescue(errors, terraform);
     };
     return withIdentities(run, work, { checkFirst: false });

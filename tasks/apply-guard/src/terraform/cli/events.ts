@@ -19,7 +19,14 @@ const eventSchema = z.object({
     .optional()
     .catch(undefined),
   outputs: z
-    .record(z.string(), z.object({ action: z.string().optional() }))
+    .record(
+      z.string(),
+      z.object({
+        action: z.string().optional(),
+        sensitive: z.boolean().optional(),
+        value: z.unknown().optional(),
+      }),
+    )
     .optional()
     .catch(undefined),
   changes: z.object({ operation: z.string() }).optional().catch(undefined),

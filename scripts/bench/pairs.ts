@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CLUSTER, FakeMsk, secretArn } from '../../test/fakes/msk.ts';
+import { FakeSecretsManager } from '../../test/fakes/secrets-manager.ts';
+import { ROOT } from '../root.mjs';
+import { Workbench, type Pair } from './workbench.ts';
+
+const RACE = readFileSync(join(ROOT, 'scripts/demo/main.tf'), 'utf8');
+const PROVIDER = RACE.slice(0, RACE.indexOf('resource "'));
+const PLAIN = `${PROVIDER}resource "aws_secretsmanager_secret" "db" { name = "db" }\noutput "arn" { value = aws_secretsmanager_secret.db.arn }`;
+const WRONG_REGION = `${PROVIDER}data "aws_secretsmanager_secret_version" "db" {\n secret_id = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbCdEf"\n}`;
+
+const BY_HAND = 'terraform init; terraform plan -out=tfplan; terraform apply tfplan';
+const LOOP =
+  'terraform init; for try in 1 2 3; do terraform apply -auto-approve && exit; [ $try = 3 ] || sleep 5; done; exit 1';
+
+/** Each run gets a new folder and a new cloud. `before` is not timed, and leaves only its state behind. */
+function inCloud(main: string, script: string, { code = 0, before = '' } = {}): Pair['ours'] {
+  return async () => {
+    const cloud = await FakeSecretsManager.start();
+    cloud.slowDown('PutSecretValue', 'db-password');
+    const bench = new Workbench({ 'main.tf': main }, { AWS_ENDPOINT_URL: cloud.url });
+    if (before) await bench.time(`${before}; rm -r .terraform`);
+    return bench.time(script, code).finally(() => cloud.close());
+  };
+}
+
+function onCluster(associated: string[], script: string): Pair['ours'] {
+  return async () => {
+    const cluster = await FakeMsk.start();
+    cluster.associated = new Set(associated);
+    const bench = new Workbench(
+      { arns: associated.join('\n') },
+      { AWS_ENDPOINT_URL: cluster.url, AWS_REGION: 'us-east-1', CLUSTER },
+    );
+    return bench.time(script).finally(() => cluster.close());
+  };
+}
+
+/** The stand-in for Terraform notes when it was first called, and nothing after that counts. */
+function startOf(entry: string): Pair['ours'] {
+  return async () => {
+    const bench = new Workbench({ stub: '#!/bin/sh\ndate +%s%N >> times\n' });
+    await bench.time(`date +%s%N > times; ${entry} || true`);
+    const [started = NaN, called = NaN] = readFileSync(join(bench.folder, 'times'), 'utf8')
+      .split('\n')
+      .map(Number);
+    return (called - started) / 1e9;
+  };
+}
+
+const THOUSAND = Array.from({ length: 1000 }, (_, index) => secretArn(`user${index}`));
+const LIST = 'aws kafka list-scram-secrets --cluster-arn $CLUSTER';
+const applied = { before: 'terraform init; terraform apply -auto-approve' };
+// `env` passes on names with hyphens, which a shell drops.
+const STARTS = {
+  CLI: 'guard plan --terraform-path ./stub',
+  action: 'env INPUT_COMMAND=plan INPUT_TERRAFORM-PATH=./stub node "$DIST/../scripts/launch-action.mjs"',
+  task: 'env INPUT_COMMAND=plan INPUT_TERRAFORMPATH=./stub node "$DIST/azure-pipelines.mjs"',
+};
+
+export const PAIRS: Pair[] = [
+  {
+    work: '`apply` with nothing to guard',
+    against: '`init`, `plan -out`, `apply` by hand',
+    most: 1.15,
+    rounds: 3,
+    ours: inCloud(PLAIN, 'guard apply'),
+    theirs: inCloud(PLAIN, BY_HAND),
+  },
+  {
+    work: '`apply` with no changes',
+    against: 'The same',
+    most: 1,
+    rounds: 3,
+    ours: inCloud(PLAIN, 'guard apply', applied),
+    theirs: inCloud(PLAIN, BY_HAND, applied),
+  },
+  {
+    work: 'First apply that loses the race',
+    against: 'A loop that waits 5 s and reruns',
+    most: 1.25,
+    rounds: 3,
+    ours: inCloud(RACE, 'guard apply --json | grep secret-version-race'),
+    theirs: inCloud(RACE, LOOP),
+  },
+  {
+    work: 'Wrong region, time to red',
+    against: 'That loop, three tries',
+    most: 0.5,
+    rounds: 3,
+    ours: inCloud(WRONG_REGION, 'guard apply', { code: 1 }),
+    theirs: inCloud(WRONG_REGION, LOOP, { code: 1 }),
+  },
+  {
+    work: 'One SCRAM secret',
+    against: 'The AWS CLI: list, associate, list',
+    most: 1,
+    rounds: 7,
+    ours: onCluster([], `guard scram-associate --cluster-arn $CLUSTER --secret-arns ${secretArn('a')}`),
+    theirs: onCluster(
+      [],
+      `${LIST}; aws kafka batch-associate-scram-secret --cluster-arn $CLUSTER --secret-arn-list ${secretArn('a')}; ${LIST}`,
+    ),
+  },
+  {
+    work: 'A rerun over 1,000 SCRAM secrets',
+    against: 'The AWS CLI: list',
+    most: 1,
+    rounds: 7,
+    ours: onCluster(THOUSAND, 'guard scram-associate --cluster-arn $CLUSTER --secret-arns "$(cat arns)"'),
+    theirs: onCluster(THOUSAND, LIST),
+  },
+  ...Object.entries(STARTS).map(([host, entry]) => ({
+    work: `The ${host}'s start, up to its first Terraform call`,
+    against: '`node -e 0`',
+    most: 4,
+    rounds: 21,
+    ours: startOf(entry),
+    theirs: startOf('node -e 0; ./stub'),
+  })),
+];
