@@ -42,3 +42,8 @@ jobs:
           git tag --force "$major"
           git push --atomic origin "refs/tags/$tag" "+refs/tags/$major"
           gh release create "$tag" ./*.vsix --verify-tag --generate-notes
+      - name: Publish the extension
+        if: vars.MARKETPLACE_PUBLISHER != ''
+        env:
+          MARKETPLACE_TOKEN: ${{ secrets.MARKETPLACE_TOKEN }}
+        run: node scripts/publish.mjs --vsix ./*.vsix

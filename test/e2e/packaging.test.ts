@@ -63,6 +63,9 @@ test('the task recovers from the race, run from the unpacked .vsix alone', async
   }
   expect(readFileSync(join(output, 'extension.vsixmanifest'), 'utf8')).toContain('Publisher="contoso"');
   const task = join(output, 'tasks/apply-guard');
+  expect(readFileSync(join(task, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8')).toMatch(
+    /^execa 9[^]*Permission is hereby granted/m,
+  );
   const icon = readFileSync(join(task, 'icon.png'));
   expect([icon.readUInt32BE(16), icon.readUInt32BE(20)]).toEqual([32, 32]);
 
@@ -158,9 +161,9 @@ test('the command runs when installed from a git URL', async () => {
   await expectInstalledCommandToApply(`git+file://${source}`);
 });
 
-test('the workflows pass actionlint', async () => {
-  const workflows = readdirSync(join(ROOT, '.github/workflows')).map((name) =>
-    join('.github/workflows', name),
+test('the workflows and the examples pass actionlint', async () => {
+  const workflows = ['.github/workflows', 'examples/github'].flatMap((folder) =>
+    readdirSync(join(ROOT, folder)).map((name) => join(folder, name)),
   );
   expect(await execa(tool('actionlint'), workflows, { cwd: ROOT, reject: false })).toMatchObject({
     stdout: '',

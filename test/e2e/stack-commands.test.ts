@@ -349,7 +349,7 @@ test('the action signs in from the environment, and publishes the lists', async 
     'deleted-ids': others,
     'still-live-ids': '[]',
   });
-  expect(summary).toContain('1 deleted, 1 soft-deleted');
+  expect(summary).toMatch(/1 deleted, 1 soft-deleted[^]*`Microsoft.Storage\/storageAccounts\/data`/);
 });
 
 test('a sign-in that fails says why', async () => {

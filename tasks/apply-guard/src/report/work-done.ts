@@ -39,7 +39,13 @@ const RISKIEST_FIRST = [
 export function workDone({ plan, scram, stack }: Report): WorkDone | undefined {
   const work = (plan && planned(plan)) ?? (scram && associations(scram)) ?? (stack && departures(stack));
   const risk = ({ action }: WorkDone['rows'][number]): number => RISKIEST_FIRST.indexOf(action);
-  return work && { ...work, rows: work.rows.toSorted((a, b) => risk(a) - risk(b)) };
+  // The summary names the stack, so its resources need not repeat its scope.
+  const scope = stack?.id.replace(/Microsoft\.Resources\/deploymentStacks\/[^/]+$/, '').toLowerCase() ?? '';
+  const rows = work?.rows.map(({ action, subject }) => ({
+    action,
+    subject: subject.toLowerCase().startsWith(scope) ? subject.slice(scope.length) : subject,
+  }));
+  return work && rows && { ...work, rows: rows.sort((a, b) => risk(a) - risk(b)) };
 }
 
 /** Whether something is lost by it. */

@@ -26,3 +26,7 @@ export function commandsFor(secrets: SecretId[], verb: 'delete' | 'recover'): Fi
 export function nameOfSecret({ vault, name }: SecretId): string {
   return `${vault}/${name}`;
 }
+
+export function describeFault({ code, message }: VaultFault): string {
+  return code ? `${code}: ${message}` : message;
+}

@@ -1,7 +1,7 @@
 import { bulleted, type Finding } from '../../report/finding.ts';
 import type { Job } from '../converge.ts';
 import { isAmong, parseSecretId, without, type SecretId } from '../resource-id.ts';
-import { commandsFor, cureFor, nameOfSecret } from './advice.ts';
+import { commandsFor, cureFor, describeFault, nameOfSecret } from './advice.ts';
 import { asVaultFault, type Vaults } from './vaults.ts';
 
 type Obstacle = Pick<Finding, 'cause' | 'cure' | 'fix'>;
@@ -73,7 +73,7 @@ async function softDelete(
       return 'already gone';
     if (await vaults.isGone(secret)) return 'already gone';
     return {
-      cause: `The vault did not let the step delete it. ${fault.code} ${fault.message}`,
+      cause: `The vault did not let the step delete it. ${describeFault(fault)}`,
       cure: `${cureFor(fault, 'delete')} The stack has forgotten this secret, so finish the job with:`,
       fix,
     };

@@ -2,7 +2,7 @@ import { Patience } from '../../process/patience.ts';
 import { bulleted, Halt } from '../../report/finding.ts';
 import type { Run } from '../../run.ts';
 import type { SecretId } from '../resource-id.ts';
-import { commandsFor, cureFor, nameOfSecret } from './advice.ts';
+import { commandsFor, cureFor, describeFault, nameOfSecret } from './advice.ts';
 import { asVaultFault, type Vaults } from './vaults.ts';
 
 /** A deletion shows in the vault within seconds. */
@@ -47,7 +47,7 @@ export async function recoverSecrets(secrets: SecretId[], vaults: Vaults, run: R
     if (error instanceof Halt || run.cancelled.aborted) throw error;
     const fault = asVaultFault(error);
     throw halt(
-      `The vault did not let the step recover it. ${fault.code} ${fault.message}`,
+      `The vault did not let the step recover it. ${describeFault(fault)}`,
       `${cureFor(fault, 'recover')} Or recover it yourself, and deploy again:`,
     );
   }

@@ -1,0 +1,24 @@
+trigger: [main]
+pr: none
+
+pool:
+  vmImage: ubuntu-latest
+
+steps:
+  - task: TerraformInstaller@1
+    inputs:
+      terraformVersion: 1.15.5
+  # The configuration creates the service's AmazonMSK_ secrets, and outputs their ARNs as scram_secret_arns.
+  - task: ApplyGuard@1
+    name: infra
+    inputs:
+      command: apply
+      workingDirectory: infra
+      awsServiceConnection: orders
+      awsRegion: eu-west-1
+  - task: ApplyGuard@1
+    inputs:
+      command: scram-associate
+      clusterArn: $(mskClusterArn)
+      secretArns: $(infra.out_scram_secret_arns)
+      awsServiceConnection: orders

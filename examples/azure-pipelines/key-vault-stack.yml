@@ -1,0 +1,35 @@
+# A stack has no lock of its own, so pushes wait for the run before them.
+trigger:
+  batch: true
+  branches:
+    include: [main]
+
+pool:
+  vmImage: ubuntu-latest
+
+steps:
+  - task: ApplyGuard@1
+    condition: and(succeeded(), eq(variables['Build.Reason'], 'PullRequest'))
+    inputs:
+      command: stack-what-if
+      azureServiceConnection: orders-prod
+      stackName: orders
+      resourceGroupName: orders-prod
+      parametersFile: infra/prod.bicepparam
+      actionOnUnmanage: deleteResources
+      comment: true
+    env:
+      # prod.bicepparam reads this with readEnvironmentVariable.
+      DATABASE_PASSWORD: $(databasePassword)
+  - task: ApplyGuard@1
+    condition: and(succeeded(), eq(variables['Build.SourceBranch'], 'refs/heads/main'))
+    inputs:
+      command: stack-deploy
+      azureServiceConnection: orders-prod
+      stackName: orders
+      resourceGroupName: orders-prod
+      parametersFile: infra/prod.bicepparam
+      actionOnUnmanage: deleteResources
+    env:
+      # prod.bicepparam reads this with readEnvironmentVariable.
+      DATABASE_PASSWORD: $(databasePassword)

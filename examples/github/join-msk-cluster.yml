@@ -1,0 +1,35 @@
+name: Orders service
+
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  id-token: write
+
+concurrency: orders
+
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    environment: production
+    steps:
+      - uses: actions/checkout@v5
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_version: 1.15.5
+      # The configuration creates the service's AmazonMSK_ secrets, and outputs their ARNs as scram_secret_arns.
+      - id: infra
+        uses: OWNER/apply-guard@v1
+        with:
+          command: apply
+          working-directory: infra
+          aws-role-arn: ${{ vars.DEPLOY_ROLE_ARN }}
+          aws-region: eu-west-1
+      - uses: OWNER/apply-guard@v1
+        with:
+          command: scram-associate
+          cluster-arn: ${{ vars.MSK_CLUSTER_ARN }}
+          secret-arns: ${{ steps.infra.outputs.out_scram_secret_arns }}
+          aws-role-arn: ${{ vars.DEPLOY_ROLE_ARN }}

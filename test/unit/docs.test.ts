@@ -1,0 +1,104 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import manifest from '../../package.json' with { type: 'json' };
+import lock from '../../package-lock.json' with { type: 'json' };
+import { ROOT } from '../../scripts/root.mjs';
+import { parseCommandLine } from '../../tasks/apply-guard/src/inputs/command-line.ts';
+import { inputsOf, OUTPUTS } from '../../tasks/apply-guard/src/inputs/definitions.ts';
+import { readIdentities } from '../../tasks/apply-guard/src/inputs/identity-request.ts';
+import { kebabCase } from '../../tasks/apply-guard/src/inputs/naming.ts';
+import { InputReader } from '../../tasks/apply-guard/src/inputs/reader.ts';
+import { splitArguments } from '../../tasks/apply-guard/src/inputs/split-arguments.ts';
+import task from '../../tasks/apply-guard/task.json' with { type: 'json' };
+import { guid } from '../support/azure.ts';
+
+const under = (folder) =>
+  readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name));
+const read = (file) => readFileSync(join(ROOT, file), 'utf8');
+const FILES = ['README.md', 'CONTRIBUTING.md', ...['docs', 'examples', 'marketplace'].flatMap(under)].filter(
+  (name) => /\.(md|yml)$/.test(name),
+);
+const blocksIn = (file, language) =>
+  [...read(file).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map(([, code]) => code);
+
+function stepsIn(node) {
+  if (node?.uses?.includes('/apply-guard@')) return [{ host: 'github', given: node.with }];
+  if (node?.task?.startsWith('ApplyGuard')) return [{ host: 'azure-pipelines', given: node.inputs }];
+  return node && typeof node === 'object' ? Object.values(node).flatMap(stepsIn) : [];
+}
+
+function commandLinesIn(code) {
+  const lines = code.replaceAll('\\\n', '').match(/^apply-guard \w.*/gm) ?? [];
+  return lines
+    .map((line) => parseCommandLine(splitArguments(line).slice(1)))
+    .map(({ inputs, problems }) => ({ host: 'cli', given: Object.fromEntries(inputs), problems }));
+}
+
+const STEPS = FILES.flatMap((file) => {
+  const steps = (file.endsWith('.yml') ? [read(file)] : blocksIn(file, 'yaml')).flatMap((code) =>
+    stepsIn(parse(code)),
+  );
+  return [...steps, ...blocksIn(file, 'sh').flatMap(commandLinesIn)].map((step) => ({ file, ...step }));
+});
+
+/** What a host might put in place of an expression. */
+function sampleFor(expression) {
+  if (/role.?arn/i.test(expression)) return 'arn:aws:iam::111122223333:role/sample';
+  if (/cluster.?arn/i.test(expression)) return 'arn:aws:kafka:eu-west-1:111122223333:cluster/sample/1';
+  if (/command|'plan'/.test(expression)) return 'plan';
+  return /_id\b/i.test(expression) ? guid('1') : 'sample';
+}
+
+async function problemsOf({ host, given, problems = [] }) {
+  const nameOf = host === 'github' ? kebabCase : (name) => name;
+  const inputs = inputsOf(host);
+  const readInput = (name) => given[nameOf(name)]?.toString().replace(/\$\{\{.*?\}\}|\$\(.*?\)/g, sampleFor);
+  const reader = new InputReader({ nameOf, readInput, inputProblems: problems });
+  const command = readInput('command');
+  const parameters = {
+    serviceprincipalid: guid('1'),
+    tenantid: guid('2'),
+    useoidc: 'true',
+    assumerolearn: sampleFor('roleArn'),
+  };
+  const connection =
+    host === 'azure-pipelines'
+      ? () => ({ scheme: 'WorkloadIdentityFederation', parameters, data: {} })
+      : undefined;
+  reader.read(Object.fromEntries(inputs), command);
+  await readIdentities(reader, command, { connection });
+  return [
+    ...Object.keys(given).filter((key) => !inputs.some(([name]) => nameOf(name) === key)),
+    ...reader.unused(command).map(({ title }) => title),
+    ...reader.refusal().findings[0].cause.split('\n').filter(Boolean),
+  ];
+}
+
+test.each(STEPS)('a $host step in $file has only real, fitting inputs', async (step) => {
+  expect(await problemsOf(step)).toEqual([]);
+});
+
+test('that check finds every example, and would catch a wrong step', async () => {
+  expect(FILES.filter((file) => file.endsWith('.yml') && !STEPS.some((step) => step.file === file))).toEqual(
+    [],
+  );
+  const given = { command: 'stack-delete', planFile: 'x', workspace: 'x', scope: 'tenant' };
+  expect(await problemsOf({ host: 'github', given })).toHaveLength(5);
+});
+
+test.each(FILES)('%s names only real outputs, and links only to real files', (file) => {
+  const outputs = [
+    ...read(file).matchAll(/steps\.\w+\.outputs\.(?!out_)([\w-]+)|outputs\['\w+\.\w+\.(\w+)'\]/g),
+  ].map(([, action, variable]) => action ?? kebabCase(variable));
+  expect(Object.keys(OUTPUTS).map(kebabCase)).toEqual(expect.arrayContaining(outputs));
+  // The marketplace resolves the overview's links from the extension's root.
+  const base = file.startsWith('marketplace') ? ROOT : join(ROOT, dirname(file));
+  const links = [...read(file).matchAll(/(?:\]\(|src=")(?!http)([^)"#]+)/g)].map(([, path]) => path);
+  expect(links.filter((path) => !existsSync(join(base, path)))).toEqual([]);
+});
+
+test('there is one version number', () => {
+  expect([lock.version, Object.values(task.version).join('.')]).toEqual([manifest.version, manifest.version]);
+});
