@@ -12,7 +12,7 @@ steps:
     condition: and(succeeded(), eq(variables['Build.Reason'], 'PullRequest'))
     inputs:
       command: stack-what-if
-      azureServiceConnection: orders-prod
+      azureServiceConnection: orders-preview
       stackName: orders
       resourceGroupName: orders-prod
       parametersFile: infra/prod.bicepparam

@@ -6,8 +6,10 @@ pool:
 variables:
   ${{ if eq(variables['Build.SourceBranch'], 'refs/heads/main') }}:
     command: apply
+    connection: prod
   ${{ else }}:
     command: plan
+    connection: prod-reader
 
 strategy:
   matrix:
@@ -25,4 +27,4 @@ steps:
       workingDirectory: modules/$(module)
       backendConfig: key=$(module).tfstate
       comment: true
-      azureServiceConnection: prod
+      azureServiceConnection: ${{ variables.connection }}

@@ -27,7 +27,7 @@ jobs:
           parameters-file: infra/prod.bicepparam
           action-on-unmanage: deleteResources
           comment: true
-          azure-client-id: ${{ vars.AZURE_CLIENT_ID }}
+          azure-client-id: ${{ vars.PREVIEW_CLIENT_ID }}
           azure-tenant-id: ${{ vars.AZURE_TENANT_ID }}
           azure-subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
         env:
@@ -41,7 +41,7 @@ jobs:
           resource-group-name: orders-prod
           parameters-file: infra/prod.bicepparam
           action-on-unmanage: deleteResources
-          azure-client-id: ${{ vars.AZURE_CLIENT_ID }}
+          azure-client-id: ${{ vars.DEPLOY_CLIENT_ID }}
           azure-tenant-id: ${{ vars.AZURE_TENANT_ID }}
           azure-subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
         env:

@@ -30,6 +30,6 @@ jobs:
           working-directory: modules/${{ matrix.module }}
           backend-config: key=${{ matrix.module }}.tfstate
           comment: true
-          azure-client-id: ${{ vars.AZURE_CLIENT_ID }}
+          azure-client-id: ${{ github.event_name == 'push' && vars.DEPLOY_CLIENT_ID || vars.PREVIEW_CLIENT_ID }}
           azure-tenant-id: ${{ vars.AZURE_TENANT_ID }}
           azure-subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}

@@ -42,6 +42,14 @@ describe.each([
     expect([pull.comments[0].text, pull.own.join().includes('hunter2')]).toEqual([copy, false]);
   });
 
+  test('bad input replaces a green comment, through a rate limit', async () => {
+    const { pull, plan } = await setUp(app('first'));
+    await plan();
+    pull.limited = 1;
+    await plan({ varFiles: 'gone.tfvars' });
+    expect(pull.own).toEqual([expect.stringContaining('failed (bad-input)')]);
+  });
+
   test('a long diff is cut to the limit, with its block closed', async () => {
     const { pull, plan } = await setUp(
       app('big', '[for i in range(1000) : "${i} ${join("", [for j in range(180) : "é"])}"]'),

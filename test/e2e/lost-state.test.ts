@@ -202,6 +202,17 @@ test('a push is tried again through a short outage, also after this run has repl
   expect([backend.state === before, backend.resources, backend.lock]).toEqual([false, ['app'], undefined]);
 });
 
+test("what this run forgets is not taken for another run's work", async () => {
+  const { infra, backend } = await remoteProject('resource "terraform_data" "old" {}');
+  await infra.guard(['apply']);
+  infra.write({
+    'main.tf': `removed {\n from = terraform_data.old\n lifecycle { destroy = false }\n}${counted('app')}`,
+  });
+  backend.refuses = (method) => method === 'POST' && !infra.has('errored.tfstate');
+  expect((await infra.guard(['apply'])).reason).toBe('state-not-saved');
+  expect(backend.resources).toEqual(['app']);
+});
+
 test('a cancel does not hide unsaved state', async () => {
   const { infra, backend } = await remoteProject(counted('app'));
   const step = infra.start(['apply', '--json']);

@@ -9,6 +9,8 @@ export class FakePullRequest {
   readOnly = false;
   /** How many of the coming writes take effect but are answered with 502. */
   lostAnswers = 0;
+  /** How many of the coming calls meet the rate limit. */
+  limited = 0;
 
   static async start() {
     const fake = new FakePullRequest();
@@ -44,6 +46,7 @@ export class FakePullRequest {
   answer({ method, url, headers }, body) {
     const { pathname, searchParams } = new URL(url, 'http://fake');
     if (headers.authorization !== `Bearer ${JOB_TOKEN}` || !headers['user-agent']) return { status: 401 };
+    if (this.limited-- > 0) return { status: 403, headers: { 'retry-after': '1' } };
     if (pathname === '/user' || (this.readOnly && method !== 'GET'))
       return { status: 403, body: { message: 'Not accessible.' } };
     const answer = pathname.startsWith('/repos/')

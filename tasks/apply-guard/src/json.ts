@@ -17,6 +17,11 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+/** Programs may print warnings ahead of their document. */
+export function fromFirstBrace(output: string): string {
+  return output.slice(Math.max(0, output.search(/^\{/m)));
+}
+
 export function toJson(value: unknown, indent?: number): string {
   return stringify(value, null, indent) ?? 'null';
 }

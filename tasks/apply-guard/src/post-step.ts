@@ -31,9 +31,9 @@ export async function runPostStep(host: Host): Promise<void> {
       // Cleaning up only warns. Unsaved state is the one thing worth a red job.
       for (const finding of asHalt(error).findings) record.warn(finding);
       return windDown.finishUnaided();
-    });
+    })
+    .finally(() => removeScratch(scratch, log));
   if (unsaved) record.halt(Halt.failed(unsaved));
-  await removeScratch(scratch, log);
 
   const report = drawReport(record, host.sourceRoot, (text) => log.redact(text));
   annotate(report, host);

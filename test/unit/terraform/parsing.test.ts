@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { strangersIn } from '../../../tasks/apply-guard/src/terraform/state/strangers.ts';
 import { parseAddress } from '../../../tasks/apply-guard/src/terraform/address.ts';
 import { errorsInText } from '../../../tasks/apply-guard/src/terraform/cli/diagnostic.ts';
 import { logLineOf, parseEvent } from '../../../tasks/apply-guard/src/terraform/cli/events.ts';
@@ -91,4 +92,17 @@ test.each([
       planOf([change('aws_secretsmanager_secret_version.w', 'replace', { after })], { state, ...rest }),
     ),
   ).toHaveLength(count);
+});
+
+test("an object that shares its id with one of ours is still another run's", () => {
+  const stateOf = (...types) =>
+    JSON.stringify({
+      resources: types.map((type) => ({
+        mode: 'managed',
+        type,
+        name: 'it',
+        instances: [{ attributes: { id: 'logs' } }],
+      })),
+    });
+  expect(strangersIn(stateOf('bucket', 'policy'), stateOf('bucket'), [])).toEqual(['policy.it']);
 });

@@ -1,7 +1,7 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { badInput } from '../inputs/reader.ts';
+import { badInput } from '../report/finding.ts';
 import type { Run } from '../run.ts';
 import type { AwsIdentity, AwsKeys } from './identities.ts';
 

@@ -1,7 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { badInput } from '../inputs/reader.ts';
-import { Halt } from '../report/finding.ts';
+import { badInput, Halt } from '../report/finding.ts';
 import type { Run } from '../run.ts';
 import { USUAL_PATIENCE_MS } from './assertions.ts';
 import { writeAwsConfig, writeTokenFile } from './aws-profiles.ts';

@@ -3,15 +3,15 @@ import { resolve } from 'node:path';
 import { kindOf, type InputReader, type Subject } from './reader.ts';
 import { splitArguments } from './split-arguments.ts';
 
-const IDENTITY_INPUTS = "the step's identity inputs";
+const THE_STEP = "the step's identity inputs";
 
 /** The backend settings that are secret or short-lived, and where each belongs. */
 const HOMES: Record<string, string | undefined> = {
-  oidc_token: IDENTITY_INPUTS,
-  oidc_token_file_path: IDENTITY_INPUTS,
-  oidc_request_url: IDENTITY_INPUTS,
-  oidc_request_token: IDENTITY_INPUTS,
-  web_identity_token: IDENTITY_INPUTS,
+  oidc_token: THE_STEP,
+  oidc_token_file_path: THE_STEP,
+  oidc_request_url: THE_STEP,
+  oidc_request_token: THE_STEP,
+  web_identity_token: THE_STEP,
   client_secret: 'a service connection, or ARM_CLIENT_SECRET',
   client_certificate: 'a service connection, or ARM_CLIENT_CERTIFICATE',
   client_certificate_password: 'ARM_CLIENT_CERTIFICATE_PASSWORD',

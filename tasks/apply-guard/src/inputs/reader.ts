@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Host } from '../hosts/host.ts';
-import { Halt, type Finding } from '../report/finding.ts';
+import { badInput, type Finding, type Halt } from '../report/finding.ts';
 import type { Command } from './commands.ts';
 import { INPUTS, type InputName, type InputNamer } from './definitions.ts';
 import { InvalidValue, type Input, type ValuesOf } from './input.ts';
@@ -108,14 +108,6 @@ export class InputReader {
     const shared = lines.every((each) => each.startsWith(indent) || !each.trim());
     return (shared ? lines.map((each) => each.slice(indent.length)).join('\n') : text).trim();
   }
-}
-
-export function badInput(...problems: string[]): Halt {
-  return Halt.failed({
-    reason: 'bad-input',
-    title: 'Bad input; nothing was changed',
-    cause: problems.join('\n'),
-  });
 }
 
 export function kindOf(path: string): 'file' | 'folder' | undefined {

@@ -43,10 +43,14 @@ export async function readRequest(
     labels,
     environment: source.environment,
   });
-  if (!request || reader.refused) throw reader.refusal();
+  // Also for bad input, or the pull request would keep the comment of an earlier, green run.
   if (common.comment && COMMON_INPUTS.comment.commands.includes(command)) {
-    record.comment = { workspace: request.kind === 'terraform' ? request.workspace : undefined };
+    record.comment = {
+      workspace:
+        request?.kind === 'terraform' ? (request.workspace ?? source.environment.TF_WORKSPACE) : undefined,
+    };
   }
+  if (!request || reader.refused) throw reader.refusal();
   return { ...request, identities, timeout: timeout ?? DEFAULT_TIMEOUT[request.kind] };
 }
 

@@ -36,6 +36,14 @@ export class Halt extends Error {
   }
 }
 
+export function badInput(...problems: string[]): Halt {
+  return Halt.failed({
+    reason: 'bad-input',
+    title: 'Bad input; nothing was changed',
+    cause: problems.join('\n'),
+  });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

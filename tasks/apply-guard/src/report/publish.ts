@@ -13,7 +13,7 @@ import type { Report, ReportedFinding } from './report.ts';
 import { asText, fitted } from './step-outputs.ts';
 import { renderSummary, verdict } from './summary.ts';
 
-/** Hands the finished run to the host: masks first, then annotations, files, outputs and the result. */
+/** Hands the finished run to the host: masks first, then the comment, annotations, files, outputs and the result. */
 export async function publish(record: RunRecord, host: Host, log: Log): Promise<void> {
   for (const output of record.outputs.filter(({ sensitive }) => sensitive)) {
     for (const line of masksFor(output)) host.mask(line);
@@ -62,6 +62,8 @@ async function commentIfWanted(
 ): Promise<Finding | undefined> {
   // A cancelled step has only seconds left.
   if (!record.comment || report.result === 'cancelled') return undefined;
+  // Without its id, there is no telling which comment is the stack's.
+  if (report.command === 'stack-what-if' && !report.stack) return undefined;
   const pullRequest = host.pullRequest();
   log.write(
     pullRequest

@@ -1,5 +1,5 @@
 import { getExecOutput } from '@actions/exec';
-import { badInput } from '../inputs/reader.ts';
+import { badInput } from '../report/finding.ts';
 import type { StackRequest } from '../inputs/stack-request.ts';
 import { GUID } from '../inputs/value-types.ts';
 import type { Run } from '../run.ts';

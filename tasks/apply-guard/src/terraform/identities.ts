@@ -1,5 +1,5 @@
 import { azureIdentity, BACKEND_LABEL, DEFAULT_LABEL } from '../identity/identities.ts';
-import { badInput } from '../inputs/reader.ts';
+import { badInput } from '../report/finding.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import { member } from '../json.ts';
 import type { Run } from '../run.ts';

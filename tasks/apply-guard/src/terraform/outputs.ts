@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { tryParseJson } from '../json.ts';
+import { fromFirstBrace, tryParseJson } from '../json.ts';
 import { Halt } from '../report/finding.ts';
 import { recordOutputs } from '../report/record-outputs.ts';
 import type { Session } from './session.ts';
@@ -22,8 +22,7 @@ export async function collectOutputs(session: Session): Promise<void> {
 async function askForOutputs(session: Session): Promise<NonNullable<Session['announcedOutputs']>> {
   const { ok, errors, stdout } = await session.terraform.capture({ args: ['output', '-json', '-no-color'] });
   if (!ok) throw await session.failure(errors, 'setup');
-  // Some warnings come on stdout, ahead of the document.
-  const outputs = outputsSchema.safeParse(tryParseJson(stdout.slice(stdout.search(/^\{/m)))).data;
+  const outputs = outputsSchema.safeParse(tryParseJson(fromFirstBrace(stdout))).data;
   if (!outputs) {
     throw Halt.failed({
       reason: 'terraform-error',

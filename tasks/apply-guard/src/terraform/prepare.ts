@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { badInput } from '../inputs/reader.ts';
+import { badInput } from '../report/finding.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import type { TerraformDetails } from '../report/report.ts';
 import type { Run } from '../run.ts';

@@ -54,7 +54,7 @@ export class Session {
     const needed = options.variables.length > 0 && (await this.applyNeedsVariables());
     this.applied.push(plan);
     this.announcedOutputs = undefined;
-    const keeper = await StateKeeper.begin(this.terraform.directory, this.run);
+    const keeper = await StateKeeper.begin(this.terraform.directory, plan, this.run);
     const outcome = await this.planner.apply(
       path,
       { ...options, variables: needed ? options.variables : [] },

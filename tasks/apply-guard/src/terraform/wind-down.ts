@@ -3,13 +3,12 @@ import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import { Trail } from '../process/trail.ts';
 import type { Finding } from '../report/finding.ts';
 import type { Run } from '../run.ts';
-import { errorsInText, placeOf, renderDiagnostic, type Diagnostic } from './cli/diagnostic.ts';
-import { EventReader } from './cli/output.ts';
+import { renderDiagnostic, type Diagnostic } from './cli/diagnostic.ts';
+import { errorsAmong, EventReader } from './cli/output.ts';
 import { probeVersion } from './cli/version.ts';
 import { setUpTerraform } from './prepare.ts';
-import { StateKeeper } from './state/state-keeper.ts';
-
-type Remains = Pick<Run, 'scratch' | 'log' | 'record' | 'deadline' | 'cancelled'>;
+import { unexplained } from './rules/diagnose.ts';
+import { StateKeeper, type Keeping } from './state/state-keeper.ts';
 
 /**
  * Sees a Terraform to its end after the step that started it has died, and tells of any unsaved state.
@@ -19,7 +18,7 @@ export class WindDown {
   private readonly keeper?: StateKeeper;
   private waiting?: Promise<Diagnostic[]>;
 
-  constructor(private readonly remains: Remains) {
+  constructor(private readonly remains: Keeping) {
     this.keeper = StateKeeper.resume(remains);
   }
 
@@ -53,17 +52,8 @@ export class WindDown {
       await trail.read({ onStdout: reader, onStderr: reader }, () => !trail.isRunning());
     }
     for (const diagnostic of diagnostics) log.write(renderDiagnostic(diagnostic));
-    const errors = [
-      ...diagnostics.filter(({ severity }) => severity !== 'warning'),
-      ...errorsInText(plainText.lines),
-    ];
-    for (const error of errors)
-      record.warn({
-        reason: 'terraform-error',
-        title: error.summary,
-        cause: error.detail,
-        place: placeOf(error),
-      });
+    const errors = errorsAmong(diagnostics, plainText);
+    for (const error of errors) record.warn(unexplained(error));
     return errors;
   }
 }

@@ -15,6 +15,7 @@ export type Send = (request: HttpRequest) => Promise<HttpAnswer>;
 export class CommentRefused extends Error {
   constructor(
     readonly status: number,
+    readonly retryAfterMs: number,
     message: string,
   ) {
     super(message);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Http, isPassing } from '../../http.ts';
+import { Http, isPassing, retryAfterMs } from '../../http.ts';
 import { member, stringsIn } from '../../json.ts';
 import { delayBefore } from '../../process/backoff.ts';
 import { messageOf, type Finding } from '../finding.ts';
@@ -12,7 +12,7 @@ import { githubBoard } from './github.ts';
 
 const MOST_TRIES = 3;
 const BACKOFF = { firstMs: 1000, longestMs: 4000 };
-const MOST_TIME_MS = 60_000;
+const MOST_TIME_MS = 120_000;
 
 /** Keeps the report's summary in the pull request. A failure is only a warning, since the work is done by now. */
 export async function comment(
@@ -32,6 +32,8 @@ export async function comment(
       "Post the summary file with that service's own task.",
     );
   }
+  if (!pullRequest.token)
+    return warning('The step has no token to write it with.', "Set GITHUB_TOKEN in the step's environment.");
   const board = (pullRequest.service === 'github' ? githubBoard : azureReposBoard)(
     pullRequest,
     sender(pullRequest.token),
@@ -46,14 +48,16 @@ export async function comment(
       await board.keep(marker, text);
       return undefined;
     } catch (error) {
-      if (!(error instanceof CommentRefused)) return warning(messageOf(error));
-      if (!isPassing(error))
+      if (!(error instanceof CommentRefused)) return warning(messageOf(error), 'Run the step again later.');
+      // GitHub answers 403 for its rate limit too, and then says how long to wait.
+      if (!isPassing(error) && error.retryAfterMs === 0)
         return warning(
           error.message,
           [203, 401, 403, 404].includes(error.status) ? board.permissionCure : undefined,
         );
-      if (tries === MOST_TRIES) return warning(error.message, 'Run the step again later.');
-      await sleep(delayBefore(tries, BACKOFF));
+      if (tries === MOST_TRIES || error.retryAfterMs > MOST_TIME_MS / 2)
+        return warning(error.message, 'Run the step again later.');
+      await sleep(Math.max(error.retryAfterMs, delayBefore(tries, BACKOFF)));
     }
   }
 }
@@ -68,6 +72,7 @@ function sender(token: string): Send {
     if (status === 200 || status === 201) return answer;
     throw new CommentRefused(
       status,
+      retryAfterMs(answer),
       status === 0
         ? String(body)
         : `The service answered ${status}. ${stringsIn(member(body, 'message')).join(' ')}`,

@@ -1,4 +1,4 @@
-import { badInput } from '../../inputs/reader.ts';
+import { badInput } from '../../report/finding.ts';
 import type { StackRequest } from '../../inputs/stack-request.ts';
 import { toJson } from '../../json.ts';
 import type { Deployment } from '../templates/load.ts';

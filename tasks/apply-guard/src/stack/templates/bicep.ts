@@ -1,7 +1,7 @@
 import { getExecOutput } from '@actions/exec';
 import { which } from '@actions/io';
-import { badInput } from '../../inputs/reader.ts';
-import { Halt, type Finding } from '../../report/finding.ts';
+import { fromFirstBrace } from '../../json.ts';
+import { badInput, Halt, type Finding } from '../../report/finding.ts';
 import type { Run } from '../../run.ts';
 
 const PROBLEM = /^(?:\w+: )?(.+?)\((\d+),\d+\) : (Error|Warning) ([\w-]+): (.*)$/gm;
@@ -24,8 +24,7 @@ export async function compile(
   ).trim();
   if (exitCode !== 0) throw Halt.failed(...errorsIn(said, file));
   if (said) run.log.write(said);
-  // `az` prints ahead of the document when it installs Bicep.
-  return stdout.slice(Math.max(0, stdout.search(/^\{/m)));
+  return fromFirstBrace(stdout);
 }
 
 async function commandFor(verb: string, file: string, { nameOf }: Run): Promise<[string, ...string[]]> {

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { InputName } from '../../inputs/definitions.ts';
 import { InvalidValue } from '../../inputs/input.ts';
-import { badInput } from '../../inputs/reader.ts';
+import { badInput } from '../../report/finding.ts';
 import { isBicepParameters, type StackRequest } from '../../inputs/stack-request.ts';
 import { member, toJson, tryParseJson } from '../../json.ts';
 import type { Run } from '../../run.ts';

@@ -1,5 +1,5 @@
 import type { Log } from '../../report/log.ts';
-import type { Diagnostic } from './diagnostic.ts';
+import { errorsInText, type Diagnostic } from './diagnostic.ts';
 import { logLineOf, parseEvent, type TerraformEvent } from './events.ts';
 
 const KEPT_LINES = 1000;
@@ -48,4 +48,8 @@ export class EventReader {
       this.diagnostics.push(diagnostic);
     return undefined;
   }
+}
+
+export function errorsAmong(diagnostics: Diagnostic[], text: Tail): Diagnostic[] {
+  return [...diagnostics.filter(({ severity }) => severity !== 'warning'), ...errorsInText(text.lines)];
 }

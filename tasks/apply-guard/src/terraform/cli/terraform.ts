@@ -1,9 +1,9 @@
 import { joinArguments } from '../../inputs/split-arguments.ts';
 import { supervise, type Exit, type Supervision } from '../../process/supervise.ts';
 import type { Run } from '../../run.ts';
-import { errorsInText, type Diagnostic } from './diagnostic.ts';
+import type { Diagnostic } from './diagnostic.ts';
 import type { TerraformEvent } from './events.ts';
-import { EventReader, Tail } from './output.ts';
+import { errorsAmong, EventReader, Tail } from './output.ts';
 
 export interface Call {
   args: string[];
@@ -100,10 +100,7 @@ export function withArguments(
 
 function outcome({ args }: Call, exit: Exit, diagnostics: Diagnostic[], text: Tail): Outcome {
   const passed = exit.code === 0 || (exit.code === 2 && args.includes('-detailed-exitcode'));
-  const errors = [
-    ...diagnostics.filter(({ severity }) => severity !== 'warning'),
-    ...errorsInText(text.lines),
-  ];
+  const errors = errorsAmong(diagnostics, text);
   // Terraform 1.15 reports a variable file that it cannot parse, plans without it, and exits as if all were well.
   if (passed && (args[0] !== 'plan' || errors.length === 0)) return { ok: true, exit, errors: [] };
   // A crash counts as an error of its own, so that it is never retried along with the errors before it.

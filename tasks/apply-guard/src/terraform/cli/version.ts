@@ -1,6 +1,6 @@
 import { getExecOutput } from '@actions/exec';
 import { usesAssertions } from '../../identity/identities.ts';
-import { badInput } from '../../inputs/reader.ts';
+import { badInput } from '../../report/finding.ts';
 import type { TerraformDetails } from '../../report/report.ts';
 import type { Run } from '../../run.ts';
 

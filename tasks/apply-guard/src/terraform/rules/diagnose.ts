@@ -1,3 +1,4 @@
+import type { Finding } from '../../report/finding.ts';
 import { placeOf, type Diagnostic } from '../cli/diagnostic.ts';
 import { LASTING, VETOES } from './lasting.ts';
 import { inconsistentPlan, networkFault, operationConflict, throttled } from './passing.ts';
@@ -29,11 +30,9 @@ function diagnoseOne(error: Diagnostic, situation: Situation): Diagnosis {
     const diagnosis = rule(error, situation);
     if (diagnosis) return diagnosis;
   }
-  const finding = {
-    reason: 'terraform-error',
-    title: error.summary,
-    cause: error.detail,
-    place: placeOf(error),
-  } as const;
-  return { finding, remedy: 'stop' };
+  return { finding: unexplained(error), remedy: 'stop' };
+}
+
+export function unexplained(error: Diagnostic): Finding {
+  return { reason: 'terraform-error', title: error.summary, cause: error.detail, place: placeOf(error) };
 }

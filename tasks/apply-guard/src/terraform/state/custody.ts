@@ -9,8 +9,7 @@ const custodySchema = z.object({
   earlier: z.string(),
   /** The unsaved state, once it has been found. */
   file: z.string().optional(),
-  /** The ids of the objects that the apply has worked on. */
-  touchedIds: z.array(z.string()),
+  objectsBefore: z.array(z.string()),
   startedAt: z.number().optional(),
   heldAt: z.number().optional(),
   releaseFailed: z.boolean(),

@@ -8,16 +8,17 @@ import type { Run } from '../../run.ts';
 import { textOf, type Diagnostic } from '../cli/diagnostic.ts';
 import type { TerraformEvent } from '../cli/events.ts';
 import type { Terraform } from '../cli/terraform.ts';
+import type { Plan } from '../plan/plan.ts';
 import { loadCustody, saveCustody, type Custody } from './custody.ts';
 import { notSaved, pushedLate, type Obstacle } from './findings.ts';
 import { isProvablyOurs, lockIn, RELEASE_FAILED } from './lock.ts';
-import { strangersIn } from './strangers.ts';
+import { objectsBefore, strangersIn } from './strangers.ts';
 
 const UNSAVED = 'errored.tfstate';
 /** About half a minute, since the first push usually meets the same outage that Terraform did. */
 const MOST_WAITS = 6;
 
-type Keeping = Pick<Run, 'scratch' | 'log' | 'record' | 'deadline' | 'cancelled'>;
+export type Keeping = Pick<Run, 'scratch' | 'log' | 'record' | 'deadline' | 'cancelled'>;
 
 /** Watches one apply, and saves the state if Terraform could not. */
 export class StateKeeper {
@@ -28,11 +29,11 @@ export class StateKeeper {
     private readonly run: Keeping,
   ) {}
 
-  static async begin(directory: string, run: Keeping): Promise<StateKeeper> {
+  static async begin(directory: string, plan: Plan, run: Keeping): Promise<StateKeeper> {
     const custody = {
       directory,
       earlier: await contentOf(join(directory, UNSAVED)),
-      touchedIds: [],
+      objectsBefore: objectsBefore(plan),
       releaseFailed: false,
     };
     saveCustody(run.scratch, custody);
@@ -45,11 +46,10 @@ export class StateKeeper {
     return custody && new StateKeeper(custody, run);
   }
 
-  observe({ type, '@timestamp': timestamp = '', hook, state }: TerraformEvent): void {
+  observe({ type, '@timestamp': timestamp = '', state }: TerraformEvent): void {
     const time = Date.parse(timestamp) || undefined;
     if (type === 'version') this.custody.startedAt ??= time;
     if (type === 'apply_start') this.custody.heldAt ??= time;
-    if (type === 'apply_start' && hook?.id_value) this.custody.touchedIds.push(hook.id_value);
     if (isRecord(state)) this.dump = state;
   }
 
@@ -80,7 +80,7 @@ export class StateKeeper {
   private async push(file: string, terraform: Terraform, mayUnlock = true): Promise<Obstacle | undefined> {
     const stored = await terraform.capture({ args: ['state', 'pull', '-no-color'] });
     if (!stored.ok) return { errors: stored.errors };
-    const strangers = strangersIn(stored.stdout, await readFile(file, 'utf8'), this.custody.touchedIds);
+    const strangers = strangersIn(stored.stdout, await readFile(file, 'utf8'), this.custody.objectsBefore);
     if (strangers.length > 0) return { errors: [], strangers };
 
     // Never with -force, so Terraform still checks the lineage and the serial.

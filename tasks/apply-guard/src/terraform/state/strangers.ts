@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { member, toJson, tryParseJson } from '../../json.ts';
+import { fromFirstBrace, member, toJson, tryParseJson } from '../../json.ts';
+import type { Plan } from '../plan/plan.ts';
 
 const stateSchema = z.object({
   resources: z.array(
@@ -13,36 +14,40 @@ const stateSchema = z.object({
   ),
 });
 
-interface Tracked {
-  address: string;
-  id?: string;
+/** Ids alone will not do: a bucket and its policy share one. */
+function keyOf(type: string, address: string, attributes: unknown): string {
+  const id = member(attributes, 'id');
+  return `${type} ${typeof id === 'string' ? id : address}`;
+}
+
+/** The objects that the state held when a plan was made, also those that it deletes, forgets or found gone. */
+export function objectsBefore({ changes, drift }: Plan): string[] {
+  return [...changes, ...drift]
+    .filter(({ before }) => before)
+    .map(({ type, address, before }) => keyOf(type, address, before));
 }
 
 /**
- * What the backend tracks, and pushing `unsaved` would forget although this apply never touched it: another run's work.
+ * What the backend tracks that is neither in `unsaved` nor from before this run: another run's work, which a push would forget.
  * Terraform's own check cannot tell, because each failed save raises the serial.
  */
-export function strangersIn(stored: string, unsaved: string, touchedIds: string[]): string[] {
+export function strangersIn(stored: string, unsaved: string, before: string[]): string[] {
   const ours = objectsIn(unsaved);
   // An encrypted file cannot be compared.
   if (!ours) return [];
-  const known = new Set([...ours.map(({ id, address }) => id ?? address), ...touchedIds]);
-  return (objectsIn(stored) ?? [])
-    .filter(({ id, address }) => !known.has(id ?? address))
-    .map(({ address }) => address);
+  const known = new Set([...ours.map(({ key }) => key), ...before]);
+  return (objectsIn(stored) ?? []).filter(({ key }) => !known.has(key)).map(({ address }) => address);
 }
 
-function objectsIn(text: string): Tracked[] | undefined {
-  const resources = stateSchema.safeParse(tryParseJson(text.slice(Math.max(0, text.search(/^\{/m))))).data
-    ?.resources;
-  return resources
-    ?.filter(({ mode }) => mode === 'managed')
+function objectsIn(text: string): { address: string; key: string }[] | undefined {
+  return stateSchema
+    .safeParse(tryParseJson(fromFirstBrace(text)))
+    .data?.resources.filter(({ mode }) => mode === 'managed')
     .flatMap(({ module, type, name, instances }) =>
-      instances.map(({ index_key: key, attributes }) => {
-        const id = member(attributes, 'id');
+      instances.map(({ index_key: index, attributes }) => {
         const address =
-          [module, type, name].filter(Boolean).join('.') + (key === undefined ? '' : `[${toJson(key)}]`);
-        return { address, id: typeof id === 'string' ? id : undefined };
+          [module, type, name].filter(Boolean).join('.') + (index === undefined ? '' : `[${toJson(index)}]`);
+        return { address, key: keyOf(type, address, attributes) };
       }),
     );
 }
