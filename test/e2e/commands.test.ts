@@ -14,6 +14,26 @@ const GREETING = `
 describe.each(STACKS)('$name', (stack) => {
   const project = (main = GREETING, files = {}) => new Project({ 'main.tf': main, ...files }, { stack });
 
+  test.each([
+    ['plan', '--var-files', 'bad.tfvars'],
+    ['plan', '--backend-config', 'bad.tfvars'],
+    ['custom', '--args', 'plan -var-file=bad.tfvars'],
+    ['custom', '--args', 'plan -json -var-file=bad.tfvars'],
+  ])('%s %s %s names the broken line of a file of values, and does not quote it', async (...args) => {
+    const infra = project(`terraform {\n backend "local" {}\n}\nvariable "name" { default = "" }`, {
+      'bad.tfvars': 'name = "hunter2\nother = "hunter3"\n',
+    });
+    const run = await infra.guard(args);
+    expect([run.result, run.log]).toEqual(['failed', expect.stringContaining('bad.tfvars')]);
+    expect(run.everything).not.toMatch(/hunter/);
+    expect((await infra.terraform('init', '-backend-config=bad.tfvars')).all).toContain('hunter2');
+  });
+
+  test('custom quotes a broken line of the configuration', async () => {
+    const run = await project('output "o" { value = var.mistyped }').guard(['custom', '--args', 'validate']);
+    expect(run.log).toContain('1: output "o" { value = var.mistyped }');
+  });
+
   test('plans, applies, skips an empty plan and destroys', async () => {
     const infra = project();
     const planned = await infra.guard(['plan']);

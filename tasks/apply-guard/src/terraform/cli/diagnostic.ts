@@ -32,10 +32,14 @@ export function placeOf({ address, range }: Diagnostic): Place | undefined {
   return address ? { address } : undefined;
 }
 
+/** A line of any other file, such as a variable file, is a value and may be a secret. */
+export function mayBeQuoted(filename: string): boolean {
+  return /\.((tf|tofu)(\.json)?|(tftest|tofutest|tfmock|tfquery)\.(hcl|json))$/.test(filename);
+}
+
 /** Lays a diagnostic out as Terraform does without -json. */
 export function renderDiagnostic({ severity, summary, detail, address, range, snippet }: Diagnostic): string {
-  // A line of a variable file is a value, and may be a secret.
-  const source = range && /\.(tf|tofu)(\.json)?$/.test(range.filename) ? snippet : undefined;
+  const source = range && mayBeQuoted(range.filename) ? snippet : undefined;
   const where = [
     ...(address ? [`  with ${address},`] : []),
     ...(range
@@ -61,13 +65,17 @@ export function errorsInText(lines: string[]): Diagnostic[] {
   return (specific.length > 0 ? specific : blocks).map((block) => {
     const [heading = '', ...rest] = block.split('\n');
     const body = rest.join('\n');
-    const [, filename, line] = /^ {2}on (.+?) line (\d+)/m.exec(body) ?? [];
     return {
       severity: 'error',
       summary: heading.slice('Error: '.length),
       detail: body.replace(/^ {2}(?:with|on) .*(?:\n +\S.*|\n\d+: .*)*/m, '').trim(),
       address: /^ {2}with (.+),$/m.exec(body)?.[1],
-      range: filename ? { filename, start: { line: Number(line) } } : undefined,
+      range: rangeInText(body),
     };
   });
+}
+
+export function rangeInText(text: string): Diagnostic['range'] {
+  const [, filename, line] = /^ {2}on (.+?) line (\d+)/m.exec(text) ?? [];
+  return filename ? { filename, start: { line: Number(line) } } : undefined;
 }

@@ -1,6 +1,7 @@
 import type { Log } from '../../report/log.ts';
 import { errorsInText, type Diagnostic } from './diagnostic.ts';
 import { logLineOf, parseEvent, type TerraformEvent } from './events.ts';
+import { QuoteFilter } from './quote-filter.ts';
 
 const KEPT_LINES = 1000;
 const KEPT_WARNINGS = 1000;
@@ -23,6 +24,7 @@ export class Tail {
 export class EventReader {
   readonly diagnostics: Diagnostic[] = [];
   readonly plainText = new Tail();
+  private readonly quotes = new QuoteFilter();
 
   constructor(
     private readonly log: Log,
@@ -36,7 +38,7 @@ export class EventReader {
 
   private read(line: string): string | undefined {
     const event = parseEvent(line);
-    if (!event) return this.plainText.keep([line])[0];
+    if (!event) return this.plainText.keep(this.quotes.pass([line]))[0];
     this.onEvent?.(event);
     const diagnostic =
       event.diagnostic ??
@@ -48,6 +50,13 @@ export class EventReader {
       this.diagnostics.push(diagnostic);
     return undefined;
   }
+}
+
+/** The user's own command may have -json, and then its errors are on stdout. */
+export function errorEventsIn(lines: string[]): Diagnostic[] {
+  return lines
+    .filter((line) => line.includes('"severity":"error"'))
+    .flatMap((line) => parseEvent(line)?.diagnostic ?? []);
 }
 
 export function errorsAmong(diagnostics: Diagnostic[], text: Tail): Diagnostic[] {

@@ -3,7 +3,8 @@ import { supervise, type Exit, type Supervision } from '../../process/supervise.
 import type { Run } from '../../run.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import type { TerraformEvent } from './events.ts';
-import { errorsAmong, EventReader, Tail } from './output.ts';
+import { errorEventsIn, errorsAmong, EventReader, Tail } from './output.ts';
+import { QuoteFilter } from './quote-filter.ts';
 
 export interface Call {
   args: string[];
@@ -46,12 +47,17 @@ export class Terraform {
   /** For a command whose own text goes to the log. */
   async stream(call: Call): Promise<Outcome> {
     const stderr = new Tail();
+    const errors: Diagnostic[] = [];
+    const quotes = { stdout: new QuoteFilter(), stderr: new QuoteFilter() };
     const exit = await this.start(call, {
       printable: true,
-      onStdout: (lines) => this.run.log.stream(lines),
-      onStderr: (lines) => this.run.log.stream(stderr.keep(lines)),
+      onStdout: (lines) => {
+        errors.push(...errorEventsIn(lines));
+        return this.run.log.stream(quotes.stdout.pass(lines));
+      },
+      onStderr: (lines) => this.run.log.stream(stderr.keep(quotes.stderr.pass(lines))),
     });
-    return outcome(call, exit, [], stderr);
+    return outcome(call, exit, errors, stderr);
   }
 
   /** For a command whose output is data, and may hold secrets. */
