@@ -17,6 +17,9 @@ import { TERRAFORM } from './tools.ts';
 
 const NOWHERE = 'http://127.0.0.1:1';
 
+// Much of a provider's start goes to collecting garbage. These trade about 200 MB a process for a third of its time.
+const LIGHTER_GO = { GOGC: '400', GOMAXPROCS: '1' };
+
 export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'guard-test-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
@@ -45,6 +48,7 @@ export class Project {
     });
     this.env = {
       ...offlineEnvironment(),
+      ...LIGHTER_GO,
       // Whatever would leave this machine meets a closed port instead.
       HTTPS_PROXY: NOWHERE,
       https_proxy: NOWHERE,
