@@ -14,6 +14,7 @@ import { decode, parseArmJson } from '../../tasks/apply-guard/src/stack/template
 import { parseAddress } from '../../tasks/apply-guard/src/terraform/address.ts';
 import { errorsInText, renderDiagnostic } from '../../tasks/apply-guard/src/terraform/cli/diagnostic.ts';
 import { EventReader } from '../../tasks/apply-guard/src/terraform/cli/output.ts';
+import { QuoteFilter } from '../../tasks/apply-guard/src/terraform/cli/quote-filter.ts';
 import { parsePlan } from '../../tasks/apply-guard/src/terraform/plan/parse-plan.ts';
 import { lockIn } from '../../tasks/apply-guard/src/terraform/state/lock.ts';
 
@@ -53,6 +54,7 @@ const PARSERS = {
   addresses: parseAddress,
   tokens: (text) => claimsOf(`a.${Buffer.from(text).toString('base64url')}`),
   'errors in text': (text) => errorsInText(text.split('\n')).map(renderDiagnostic),
+  'quoted lines': (text) => new QuoteFilter().pass(text.split('\n')),
   locks: (text) => lockIn({ summary: 'Error acquiring the state lock', detail: text }),
   secrets: tracesOf,
 };
@@ -101,6 +103,18 @@ test('no line and no event stops the reader', async () => {
       }).onLines(lines, false);
     }),
   );
+});
+
+test('the post step leaves out the quoted lines of a variable file, wherever the log is cut', async () => {
+  const kept = ['│ Error: Bad', '│   on a.tfvars line 9:', '│ ', '│   on main.tf line 1:', '│    1: shown'];
+  const lines = kept.toSpliced(2, 0, '│    9: a = "hunter2', '│   10: b = "hunter3"');
+  for (const cut of lines.keys()) {
+    const printed = [];
+    const { onLines } = new EventReader({ stream: async (some) => printed.push(...some) });
+    await onLines(lines.slice(0, cut), false);
+    await onLines(lines.slice(cut), false);
+    expect(printed).toEqual(kept);
+  }
 });
 
 test('arbitrary JSON is never taken for a plan', () => {
