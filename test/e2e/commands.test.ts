@@ -29,6 +29,23 @@ describe.each(STACKS)('$name', (stack) => {
     expect((await infra.terraform('init', '-backend-config=bad.tfvars')).all).toContain('hunter2');
   });
 
+  test.each([
+    ['apply', '--var-files', 'bad.json'],
+    ['plan', '--backend-config', 'bad.json'],
+    ['custom', '--args', 'plan -json -var-file=bad.json'],
+  ])('%s %s %s does not repeat a password that lacks its quotes', async (...args) => {
+    const infra = project(`terraform {\n backend "local" {}\n}`, { 'bad.json': '{"path": hunterTwo}' });
+    const run = await infra.guard(args);
+    expect(run.findings[0].cause).toMatch(/"\*\*\*" is not a valid JSON keyword/);
+    expect(run.everything).not.toMatch(/hunter/);
+    expect((await infra.terraform('init', '-backend-config=bad.json')).all).toContain('hunterTwo');
+  });
+
+  test('custom fmt reports a file that does not parse as an error, not as a crash', async () => {
+    const run = await project('output {{').guard(['custom', '--args', 'fmt -check', '--no-init']);
+    expect(run.findings.map(({ place }) => place?.file)).toEqual(['main.tf']);
+  });
+
   test('custom quotes a broken line of the configuration', async () => {
     const run = await project('output "o" { value = var.mistyped }').guard(['custom', '--args', 'validate']);
     expect(run.log).toContain('1: output "o" { value = var.mistyped }');
@@ -272,6 +289,31 @@ test('a variable file that does not parse fails the run, where a plain plan goes
   expect(await infra.guard(['custom', '--args', 'plan', '--var-files', 'bad.vars'])).toMatchObject({
     result: 'failed',
   });
+});
+
+test('custom refresh stops before it saves the defaults in place of a variable file that does not parse', async () => {
+  const main = 'variable "env" { default = "dev" }\noutput "env" { value = var.env }';
+  const infra = new Project({ 'main.tf': main, 'bad.vars': 'env = "prod', 'good.vars': 'env = "prod"' });
+  const stored = () => JSON.parse(infra.read('terraform.tfstate')).outputs.env.value;
+  expect((await infra.guard(['custom', '--args', 'refresh -var-file good.vars'])).result).toBe('succeeded');
+  for (const args of [['refresh', '--var-files', 'bad.vars'], ['refresh -var-file bad.vars']]) {
+    expect((await infra.guard(['custom', '--args', ...args])).findings[0].place.file).toBe('bad.vars');
+    expect(stored()).toBe('prod');
+  }
+  expect((await infra.terraform('refresh', '-var-file=bad.vars')).exitCode).toBe(0);
+  expect(stored()).toBe('dev');
+});
+
+test.each([
+  ['validate -json', 'name = "hunter2'],
+  ['plan', 'name = "hunter2"'],
+])('custom %s does not show the value that it refuses', async (args, values) => {
+  const main = `variable "name" {\n validation {\n condition = length(var.name) > 9\n error_message = "Short."\n }\n}`;
+  const infra = new Project({ 'main.tf': main, 'a.vars': values });
+  const run = await infra.guard(['custom', '--args', `${args} -var-file=a.vars`]);
+  expect([run.result, run.log]).toEqual(['failed', expect.stringContaining('a.vars')]);
+  expect(run.everything).not.toContain('hunter2');
+  expect((await infra.terraform(...args.split(' '), '-var-file=a.vars')).all).toContain('hunter2');
 });
 
 test('OpenTofu gets its variables for the backend too, and a selected workspace is named', async () => {

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { mayBeQuoted } from './cli/diagnostic.ts';
+import { isAtLeast } from './cli/version.ts';
 import { parsePlan, parseStateSecrets } from './plan/parse-plan.ts';
 import type { Session } from './session.ts';
 
@@ -9,9 +11,26 @@ const TAKE_VARIABLES = ['plan', 'import', 'refresh', 'console', 'test', 'query']
 export async function runCustom(session: Session): Promise<void> {
   const { args, options } = session.request;
   await hideWhatItCouldPrint(session);
+  if (args[0] === 'refresh') await refuseBrokenVariableFiles(session);
   const privateArgs = TAKE_VARIABLES.includes(args[0] ?? '') ? options.variables : [];
   const { ok, errors } = await session.terraform.stream({ args, privateArgs });
   if (!ok) throw await session.failure(errors, 'setup');
+}
+
+/** Terraform 1.15 would refresh with the defaults instead, and save the result. Its `validate` reads the same files. */
+async function refuseBrokenVariableFiles(session: Session): Promise<void> {
+  const { terraform, request, run } = session;
+  const details = run.record.terraform;
+  if (details?.product !== 'Terraform' || !isAtLeast(details.version, '1.15')) return;
+  const files = request.args.filter(
+    (word, at, words) => /^--?var-file\b/.test(word) || /^--?var-file$/.test(words[at - 1] ?? ''),
+  );
+  const { errors } = await terraform.capture({
+    args: ['validate', '-no-color', ...files],
+    privateArgs: request.options.variables,
+  });
+  const broken = errors.filter(({ range }) => range && !mayBeQuoted(range.filename));
+  if (broken.length > 0) throw await session.failure(broken, 'setup');
 }
 
 /** `output`, `show -json` and `state pull` print sensitive values in clear, so those are learned first. */

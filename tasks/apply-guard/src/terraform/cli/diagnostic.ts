@@ -39,16 +39,17 @@ export function mayBeQuoted(filename: string): boolean {
 
 /** Lays a diagnostic out as Terraform does without -json. */
 export function renderDiagnostic({ severity, summary, detail, address, range, snippet }: Diagnostic): string {
-  const source = range && mayBeQuoted(range.filename) ? snippet : undefined;
   const where = [
     ...(address ? [`  with ${address},`] : []),
     ...(range
-      ? [`  on ${range.filename} line ${range.start.line}${source?.context ? `, in ${source.context}` : ''}:`]
+      ? [
+          `  on ${range.filename} line ${range.start.line}${snippet?.context ? `, in ${snippet.context}` : ''}:`,
+        ]
       : []),
-    ...(source?.code
+    ...(snippet?.code
       .split('\n')
-      .map((code, at) => `${String(source.start_line + at).padStart(4)}: ${code}`) ?? []),
-    ...(source?.values?.map(({ traversal, statement }) => `    │ ${traversal} ${statement}`) ?? []),
+      .map((code, at) => `${String(snippet.start_line + at).padStart(4)}: ${code}`) ?? []),
+    ...(snippet?.values?.map(({ traversal, statement }) => `    │ ${traversal} ${statement}`) ?? []),
   ];
   const heading = `${severity === 'warning' ? 'Warning' : 'Error'}: ${summary}`;
   return `\n${[heading, where.join('\n'), detail].filter(Boolean).join('\n\n')}`;

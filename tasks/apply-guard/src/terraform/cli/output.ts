@@ -32,13 +32,13 @@ export class EventReader {
   ) {}
 
   readonly onLines = async (lines: string[], seen: boolean): Promise<void> => {
-    const printable = lines.flatMap((line) => this.read(line) ?? []);
+    const printable = this.quotes.pass(lines).flatMap((line) => this.read(line) ?? []);
     if (!seen) await this.log.stream(printable);
   };
 
   private read(line: string): string | undefined {
     const event = parseEvent(line);
-    if (!event) return this.plainText.keep(this.quotes.pass([line]))[0];
+    if (!event) return this.plainText.keep([line])[0];
     this.onEvent?.(event);
     const diagnostic =
       event.diagnostic ??

@@ -3,21 +3,34 @@ import { visible } from '../../report/inert.ts';
 import { mayBeQuoted, rangeInText } from './diagnostic.ts';
 import { parseEvent } from './events.ts';
 
-/** Takes the lines of variable files and backend files out of the diagnostics that Terraform lays out itself. */
+/** Takes what Terraform quotes from variable files and backend files out of its diagnostics, in each of their forms. */
 export class QuoteFilter {
-  private inQuote = false;
+  private inText = false;
+  private inDocument = false;
 
   pass(lines: string[]): string[] {
-    return lines.flatMap((line) => this.passLine(line) ?? []);
+    return lines.flatMap((line) => this.passLine(withoutKeyword(line)) ?? []);
   }
 
   private passLine(line: string): string | undefined {
-    if (line.startsWith('{') && line.includes('"snippet":')) return withoutSnippet(line);
-    if (!this.inQuote && !line.includes('  on ')) return line;
+    if (line.startsWith('{')) return line.includes('"snippet":') ? withoutSnippet(line) : line;
+    return /^ +"/.test(line) ? this.passDocument(line) : this.passText(line);
+  }
+
+  /** `validate -json` prints one indented document, in which a diagnostic's file comes before its snippet. */
+  private passDocument(line: string): string {
+    const filename = /^ +"filename": "(.*)",$/.exec(line)?.[1];
+    if (filename !== undefined) this.inDocument = !mayBeQuoted(filename);
+    return this.inDocument ? line.replace(/^( +"(?:code|statement)": )".*"/, '$1"***"') : line;
+  }
+
+  /** Under the file's name come its numbered lines, and then the values in a box. */
+  private passText(line: string): string | undefined {
+    if (!this.inText && !line.includes('  on ')) return line;
     const text = visible(line).replace(/^│ ?/, '');
-    if (this.inQuote && /^ *\d+:/.test(text)) return undefined;
+    if (this.inText && /^ *(\d+:|[├│])/.test(text)) return undefined;
     const range = rangeInText(text);
-    this.inQuote = range !== undefined && !mayBeQuoted(range.filename);
+    this.inText = range !== undefined && !mayBeQuoted(range.filename);
     return line;
   }
 }
@@ -26,4 +39,10 @@ function withoutSnippet(line: string): string {
   const range = parseEvent(line)?.diagnostic?.range;
   if (!range || mayBeQuoted(range.filename)) return line;
   return JSON.stringify(tryParseJson(line), (key, value: unknown) => (key === 'snippet' ? undefined : value));
+}
+
+/** HCL's message repeats the word, which is a password when its quotes were forgotten. */
+function withoutKeyword(line: string): string {
+  if (!line.includes('" is not a valid ')) return line;
+  return line.replace(/"[\w-]+(?=\\?" is not a valid (JSON|template))/g, '"***');
 }

@@ -6,6 +6,9 @@ import type { TerraformEvent } from './events.ts';
 import { errorEventsIn, errorsAmong, EventReader, Tail } from './output.ts';
 import { QuoteFilter } from './quote-filter.ts';
 
+/** In Terraform 1.15 these report a variable file that does not parse, go on without it, and exit with 0. */
+const SKIP_BROKEN_FILES = ['plan', 'refresh'];
+
 export interface Call {
   args: string[];
   /** Options that may hold secrets. They go through the environment, because any user can read a command line. */
@@ -52,8 +55,9 @@ export class Terraform {
     const exit = await this.start(call, {
       printable: true,
       onStdout: (lines) => {
-        errors.push(...errorEventsIn(lines));
-        return this.run.log.stream(quotes.stdout.pass(lines));
+        const passed = quotes.stdout.pass(lines);
+        errors.push(...errorEventsIn(passed));
+        return this.run.log.stream(passed);
       },
       onStderr: (lines) => this.run.log.stream(stderr.keep(quotes.stderr.pass(lines))),
     });
@@ -63,11 +67,12 @@ export class Terraform {
   /** For a command whose output is data, and may hold secrets. */
   async capture(call: Call): Promise<Outcome & { stdout: string }> {
     const stdout: string[][] = [];
+    const quotes = new QuoteFilter();
     const stderr = new Tail();
     const exit = await this.start(call, {
       printable: false,
       onStdout: (lines) => void stdout.push(lines),
-      onStderr: (lines) => void stderr.keep(lines),
+      onStderr: (lines) => void stderr.keep(quotes.pass(lines)),
     });
     return { ...outcome(call, exit, [], stderr), stdout: stdout.flat().join('\n') };
   }
@@ -105,14 +110,15 @@ export function withArguments(
 }
 
 function outcome({ args }: Call, exit: Exit, diagnostics: Diagnostic[], text: Tail): Outcome {
+  const [subcommand = ''] = args;
   const passed = exit.code === 0 || (exit.code === 2 && args.includes('-detailed-exitcode'));
   const errors = errorsAmong(diagnostics, text);
-  // Terraform 1.15 reports a variable file that it cannot parse, plans without it, and exits as if all were well.
-  if (passed && (args[0] !== 'plan' || errors.length === 0)) return { ok: true, exit, errors: [] };
+  if (passed && (errors.length === 0 || !SKIP_BROKEN_FILES.includes(subcommand)))
+    return { ok: true, exit, errors: [] };
   // A crash counts as an error of its own, so that it is never retried along with the errors before it.
-  if (errors.length === 0 || (!passed && exit.code !== 1)) {
+  if (errors.length === 0 || (!passed && exit.code !== (subcommand === 'fmt' ? 2 : 1))) {
     const detail = text.lines.slice(-20).join('\n').trim() || 'The log has what it printed.';
-    errors.push({ severity: 'crash', summary: `terraform ${args[0] ?? ''} ${exit.description}`, detail });
+    errors.push({ severity: 'crash', summary: `terraform ${subcommand} ${exit.description}`, detail });
   }
   return { ok: false, exit, errors };
 }
