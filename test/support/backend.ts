@@ -4,7 +4,7 @@ import { serveJson } from '../fakes/loopback.ts';
 import { FakeHttpBackend } from '../fakes/state-store.ts';
 import { Project } from './project.ts';
 
-export const until = (condition) => vi.waitUntil(condition, { timeout: 90_000, interval: 25 });
+export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
 
 /** A configuration whose state and lock are in a fake backend. */
 export async function remoteProject(main, options) {

@@ -107,11 +107,19 @@ test('while planning, a pending value is a deadlock, except in a destroy', async
 });
 
 test.each([
-  [READER, 'reading Secrets Manager Secret Version (db|AWSCURRENT): api error AccessDeniedException: no'],
-  [READER, 'reading Secrets Manager Secret Version: InvalidRequestException: it was marked for deletion.'],
-  ['terraform_data.echo', missingValue('db')],
-])('%s is not retried for: %s', async (address, summary) => {
-  expect(await verdict(address, summary)).toMatch(/^stop (terraform-error|access-denied)$/);
+  [
+    READER,
+    'reading Secrets Manager Secret Version (db|AWSCURRENT): api error AccessDeniedException: no',
+    'access-denied',
+  ],
+  [
+    READER,
+    'reading Secrets Manager Secret Version: InvalidRequestException: it was marked for deletion.',
+    'terraform-error',
+  ],
+  ['terraform_data.echo', missingValue('db'), 'terraform-error'],
+])('%s is not retried for: %s', async (address, summary, reason) => {
+  expect(await verdict(address, summary)).toBe(`stop ${reason}`);
 });
 
 test.each([
