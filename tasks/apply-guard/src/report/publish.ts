@@ -23,7 +23,8 @@ export async function publish(record: RunRecord, host: Host, log: Log): Promise<
   const { outputs, warning } = fitted(stepOutputs(draft, record), host.outputRoom);
   for (const finding of [warning, await commentIfWanted(draft, record, host, log)])
     if (finding) record.warn(finding);
-  const report = draw();
+  // Drawing redacts the whole diff, so it is repeated only if something may have been added.
+  const report = warning || record.comment ? draw() : draft;
   annotate(report, host);
 
   let folder: string | undefined;

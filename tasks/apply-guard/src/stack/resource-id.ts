@@ -34,4 +34,5 @@ export function without(ids: string[], ...others: string[][]): string[] {
 
 export const unique = (ids: string[]): string[] => without(ids);
 
-export const isAmong = (id: string, ids: string[]): boolean => without([id], ids).length === 0;
+export const isAmong = (id: string, ids: string[]): boolean =>
+  ids.some((each) => each.toLowerCase() === id.toLowerCase());
