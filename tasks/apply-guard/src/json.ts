@@ -1,4 +1,5 @@
 import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
+import { existsSync, readFileSync } from 'node:fs';
 
 const LONG_NUMBER = /(?:^|[:,[])\s*-?[\d.]{16}/;
 const LONGEST_SHOWN = 200;
@@ -15,6 +16,11 @@ export function tryParseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Undefined when there is no such file, or when it is not JSON. */
+export function tryReadJson(path: string): unknown {
+  return existsSync(path) ? tryParseJson(readFileSync(path, 'utf8')) : undefined;
 }
 
 /** Programs may print warnings ahead of their document. */

@@ -1,7 +1,6 @@
 // What a GitHub job's environment says. The CLI reads it too, since it may run in one.
-import { existsSync, readFileSync } from 'node:fs';
 import type { Issuer } from '../identity/identities.ts';
-import { member, tryParseJson } from '../json.ts';
+import { member, tryReadJson } from '../json.ts';
 import type { PullRequest } from '../report/comments/board.ts';
 
 export function githubIssuer(environment: NodeJS.ProcessEnv): Issuer {
@@ -16,7 +15,7 @@ export function githubPullRequest(environment: NodeJS.ProcessEnv, token = ''): P
     GITHUB_EVENT_PATH: path,
     GITHUB_REF: ref = '',
   } = environment;
-  const event = path && existsSync(path) ? tryParseJson(readFileSync(path, 'utf8')) : undefined;
+  const event = path ? tryReadJson(path) : undefined;
   // The event of a comment on a pull request calls that an issue.
   const issue = member(event, 'issue');
   const subject = member(issue, 'pull_request') ? issue : member(event, 'pull_request');

@@ -1,6 +1,7 @@
 import { toJson } from '../json.ts';
 import {
   awsIdentities,
+  azureIdentities,
   azureIdentity,
   BACKEND_LABEL,
   DEFAULT_AWS_LABEL,
@@ -30,7 +31,7 @@ export interface Supplies {
 /** The names of the variables that would take the place of a declared identity. */
 export function leftoversIn(environment: NodeJS.ProcessEnv, identities: Identities): string[] {
   const patterns = [
-    ...(identities.declared.some(({ cloud }) => cloud === 'azure') ? [AZURE_CHOICES] : []),
+    ...(azureIdentities(identities).length > 0 ? [AZURE_CHOICES] : []),
     ...(azureIdentity(identities, DEFAULT_LABEL) ? [AZURE_CREDENTIALS, AZURE_DEFAULTS] : []),
     ...(azureIdentity(identities, BACKEND_LABEL) ? [STORAGE_KEYS] : []),
     ...(hasDefaultAws(identities) ? [AWS_CREDENTIALS] : []),
@@ -46,7 +47,7 @@ export function clashIn(environment: NodeJS.ProcessEnv, identities: Identities):
   const credential = Object.keys(environment).find(
     (name) => environment[name] && AZURE_CREDENTIALS.test(name),
   );
-  if (credential) return identities.declared.some(({ cloud }) => cloud === 'azure') ? credential : undefined;
+  if (credential) return azureIdentities(identities).length > 0 ? credential : undefined;
   return /^(true|1)$/i.test(environment.ARM_USE_OIDC ?? '') && environment.ARM_CLIENT_ID
     ? 'ARM_USE_OIDC'
     : undefined;
@@ -103,13 +104,14 @@ function brokerAt(url: string): NodeJS.ProcessEnv {
 }
 
 /** So that HCL need not repeat what a service connection knows. Terraform ignores it unless the variable is declared. */
-function idsByLabel({ declared, azure }: Identities): string | undefined {
-  const ids = declared
-    .filter((each) => each.cloud === 'azure')
-    .map(({ label, clientId, tenantId, subscriptionId = azure.subscriptionId ?? null }) => [
+function idsByLabel(identities: Identities): string | undefined {
+  const { azure } = identities;
+  const ids = azureIdentities(identities).map(
+    ({ label, clientId, tenantId, subscriptionId = azure.subscriptionId ?? null }) => [
       label,
       { client_id: clientId, tenant_id: tenantId, subscription_id: subscriptionId },
-    ]);
+    ],
+  );
   return ids.length > 0 ? toJson(Object.fromEntries(ids)) : undefined;
 }
 

@@ -69,8 +69,12 @@ export function usesAssertions({ proof }: Identity): boolean {
   return proof.kind === 'federated' || proof.kind === 'certificate';
 }
 
-export function azureIdentity({ declared }: Identities, label: string): AzureIdentity | undefined {
-  return declared.filter((each) => each.cloud === 'azure').find((each) => each.label === label);
+export function azureIdentities({ declared }: Identities): AzureIdentity[] {
+  return declared.filter((each) => each.cloud === 'azure');
+}
+
+export function azureIdentity(identities: Identities, label: string): AzureIdentity | undefined {
+  return azureIdentities(identities).find((each) => each.label === label);
 }
 
 export function awsIdentities({ declared }: Identities): AwsIdentity[] {

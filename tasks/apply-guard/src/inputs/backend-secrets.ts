@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { kindOf, type InputReader, type Subject } from './reader.ts';
 import { splitArguments } from './split-arguments.ts';
+import { optionValues } from './terraform-options.ts';
 
 const THE_STEP = "the step's identity inputs";
 
@@ -57,15 +58,8 @@ export function refuseBackendSecrets(
     }
   };
   for (const item of backendConfig) check('backendConfig', item);
-  for (const item of settingsIn(initArgs)) check('initArgs', item);
+  for (const item of optionValues('backend-config', initArgs)) check('initArgs', item);
   const inherited = { variable: 'TF_CLI_ARGS_init' };
   const words = reader.attempt(inherited, () => splitArguments(environment[inherited.variable] ?? ''));
-  for (const item of settingsIn(words ?? [])) check(inherited, item);
-}
-
-function settingsIn(words: string[]): string[] {
-  return words.flatMap(
-    (word, at) =>
-      (/^--?backend-config$/.test(word) ? words[at + 1] : /^--?backend-config=([^]*)/.exec(word)?.[1]) ?? [],
-  );
+  for (const item of optionValues('backend-config', words ?? [])) check(inherited, item);
 }

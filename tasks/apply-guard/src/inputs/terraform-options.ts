@@ -86,6 +86,15 @@ function setMode(options: TerraformOptions, mode: TerraformOptions['mode'], valu
   options.mode = mode;
 }
 
+/** Every value of one option, whether it is written `-name=value` or `-name value`. */
+export function optionValues(name: string, words: string[]): string[] {
+  const option = new RegExp(`^--?${name}(?:=([^]*))?$`);
+  return words.flatMap((word, at) => {
+    const match = option.exec(word);
+    return (match && (match[1] ?? words[at + 1])) ?? [];
+  });
+}
+
 /** The subcommand of a `custom` run. */
 export function subcommandOf(words: string[]): string {
   if (words.some((word) => /^--?chdir\b/.test(word)))

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../hosts/host.ts';
-import { stringsIn, tryParseJson } from '../json.ts';
+import { stringsIn, tryReadJson } from '../json.ts';
 import { inert, visible } from './inert.ts';
 import { Redactor, tracesOf } from './redactor.ts';
 
@@ -39,8 +39,7 @@ export class Log {
   }
 
   takeOver(scratch: string): void {
-    const path = join(scratch, HANDOVER);
-    if (existsSync(path)) this.hide(stringsIn(tryParseJson(readFileSync(path, 'utf8'))));
+    this.hide(stringsIn(tryReadJson(join(scratch, HANDOVER))));
   }
 
   holdsSecret(text: string): boolean {

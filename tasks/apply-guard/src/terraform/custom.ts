@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { optionValues } from '../inputs/terraform-options.ts';
 import { mayBeQuoted } from './cli/diagnostic.ts';
 import { isAtLeast } from './cli/version.ts';
 import { parsePlan, parseStateSecrets } from './plan/parse-plan.ts';
@@ -22,9 +23,7 @@ async function refuseBrokenVariableFiles(session: Session): Promise<void> {
   const { terraform, request, run } = session;
   const details = run.record.terraform;
   if (details?.product !== 'Terraform' || !isAtLeast(details.version, '1.15')) return;
-  const files = request.args.filter(
-    (word, at, words) => /^--?var-file\b/.test(word) || /^--?var-file$/.test(words[at - 1] ?? ''),
-  );
+  const files = optionValues('var-file', request.args).map((file) => `-var-file=${file}`);
   const { errors } = await terraform.capture({
     args: ['validate', '-no-color', ...files],
     privateArgs: request.options.variables,

@@ -1,4 +1,4 @@
-import { azureIdentity, BACKEND_LABEL, DEFAULT_LABEL } from '../identity/identities.ts';
+import { azureIdentities, azureIdentity, BACKEND_LABEL, DEFAULT_LABEL } from '../identity/identities.ts';
 import { badInput } from '../report/finding.ts';
 import type { TerraformRequest } from '../inputs/terraform-request.ts';
 import { member } from '../json.ts';
@@ -38,11 +38,11 @@ export async function backendSettings(
 export async function refuseOtherIdentities(
   path: string,
   { variables }: Plan,
-  { assertions }: Run,
+  { assertions: { identities } }: Run,
 ): Promise<void> {
-  const { settings } = await backendOfPlan(path);
-  const differing = assertions.identities.declared.filter((identity) => {
-    if (identity.cloud !== 'azure' || identity.label === DEFAULT_LABEL) return false;
+  const settings = azureIdentity(identities, BACKEND_LABEL) && (await backendOfPlan(path)).settings;
+  const differing = azureIdentities(identities).filter((identity) => {
+    if (identity.label === DEFAULT_LABEL) return false;
     const clientId = identity.clientId.toLowerCase();
     if (identity.label === BACKEND_LABEL)
       return settings?.toString().toLowerCase().includes(clientId) === false;

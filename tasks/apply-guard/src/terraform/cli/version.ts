@@ -1,5 +1,5 @@
 import { getExecOutput } from '@actions/exec';
-import { usesAssertions } from '../../identity/identities.ts';
+import { azureIdentities, usesAssertions } from '../../identity/identities.ts';
 import { badInput } from '../../report/finding.ts';
 import type { TerraformDetails } from '../../report/report.ts';
 import type { Run } from '../../run.ts';
@@ -37,9 +37,7 @@ export function warnIfUnableToRefresh(
   { product, version }: TerraformDetails,
   { assertions, record }: Run,
 ): void {
-  const refreshes = assertions.identities.declared.some(
-    (each) => each.cloud === 'azure' && usesAssertions(each),
-  );
+  const refreshes = azureIdentities(assertions.identities).some(usesAssertions);
   if (!refreshes || product !== 'OpenTofu' || !/^1\.11\.[012]\b/.test(version)) return;
   record.warn({
     reason: 'token-refresh-unsupported',

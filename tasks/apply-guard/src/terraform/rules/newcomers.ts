@@ -13,19 +13,22 @@ const PRINCIPAL_TYPES =
   /^(azuread_(application(_registration)?|service_principal|group|user)|azurerm_user_assigned_identity)$/;
 const GRANT_TYPES = /^azurerm_(role_assignment|role_definition|key_vault_access_policy|\w+_role_assignment)$/;
 
+/** Of all of this run's plans, the earliest first. */
+function changesOf({ plan, applied }: Situation): Change[] {
+  return [...applied, ...(plan ? [plan] : [])].flatMap(({ changes }) => changes);
+}
+
 /** The changes with which this run has brought something into being, or changed a policy. */
-function finished({ plan, applied, progress }: Situation, fits: (change: Change) => boolean): Change[] {
-  return [...applied, ...(plan ? [plan] : [])]
-    .flatMap(({ changes }) => changes)
+function finished(situation: Situation, fits: (change: Change) => boolean): Change[] {
+  const { progress } = situation;
+  return changesOf(situation)
     .filter((change) => fits(change) && progress.did(change.address, creates(change) ? 'create' : 'update'))
     .filter((change) => creates(change) || (change.action === 'update' && change.type.endsWith('policy')));
 }
 
 /** The failed change as it was first planned. What was known then cannot have come from this run. */
-function asApproved({ address }: Diagnostic, { plan, applied }: Situation): Change | undefined {
-  return [...applied, ...(plan ? [plan] : [])]
-    .flatMap(({ changes }) => changes)
-    .find((change) => change.address === address);
+function asApproved({ address }: Diagnostic, situation: Situation): Change | undefined {
+  return changesOf(situation).find((change) => change.address === address);
 }
 
 function textsOf({ after }: Change, ...attributes: string[]): string[] {

@@ -1,4 +1,4 @@
-import { defineRule, saying } from './rule.ts';
+import { defineRule, explained, saying } from './rule.ts';
 
 const NETWORK_FAULT =
   /Client\.Timeout|i\/o timeout|TLS handshake timeout|deadline exceeded|timed out|connection (was )?(reset|refused)|\bEOF\b|server misbehaving|temporary failure in name resolution|could not resolve host|no such host|network is unreachable|hung up unexpectedly|RPC failed|stream error|GOAWAY|Bad Gateway|Service Unavailable|Gateway Time-?out|Internal Server Error|(response code|returned error|StatusCode)[:=] ?50[0234]\b|request failed after \d+ attempts/i;
@@ -17,11 +17,12 @@ export const networkFault = defineRule({
   match: saying(NETWORK_FAULT, LASTING_DOWNLOAD_FAULT),
   // In an apply, a call that timed out may have created something.
   evidence: (text, { phase }) => (phase === 'init' ? text : undefined),
-  advice: (_text, { summary, detail }) => ({
-    title: summary,
-    cause: `${detail}\nA registry, a module's source or the backend could not be reached.`.trim(),
-    cure: 'Cache or mirror providers and modules. If every try fails, check the proxy and the firewall.',
-  }),
+  advice: (_text, error) =>
+    explained(
+      error,
+      "A registry, a module's source or the backend could not be reached.",
+      'Cache or mirror providers and modules. If every try fails, check the proxy and the firewall.',
+    ),
 });
 
 export const throttled = defineRule({
@@ -31,11 +32,12 @@ export const throttled = defineRule({
   // Azure answers 429 for a spent quota too.
   match: saying(THROTTLED, /QuotaExceeded|additional quota|exceeding approved|reached the maximum/i),
   evidence: (text, { phase }) => (phase === 'setup' ? undefined : text),
-  advice: (_text, { summary, detail }) => ({
-    title: summary,
-    cause: `${detail}\nThe service turned the call away because of its rate limit.`.trim(),
-    cure: 'Lower -parallelism, or run fewer pipelines against this account at once.',
-  }),
+  advice: (_text, error) =>
+    explained(
+      error,
+      'The service turned the call away because of its rate limit.',
+      'Lower -parallelism, or run fewer pipelines against this account at once.',
+    ),
 });
 
 export const operationConflict = defineRule({
@@ -44,12 +46,12 @@ export const operationConflict = defineRule({
   backoff: { firstMs: 15_000, longestMs: 120_000 },
   match: saying(AZURE_CONFLICT),
   evidence: (text, { phase }) => (phase === 'apply' ? text : undefined),
-  advice: (_text, { summary, detail }) => ({
-    title: summary,
-    cause:
-      `${detail}\nAzure was still busy with another change to the same resource, or to its parent.`.trim(),
-    cure: 'Order the changes that share a parent, such as the subnets of one network, with depends_on.',
-  }),
+  advice: (_text, error) =>
+    explained(
+      error,
+      'Azure was still busy with another change to the same resource, or to its parent.',
+      'Order the changes that share a parent, such as the subnets of one network, with depends_on.',
+    ),
 });
 
 export const inconsistentPlan = defineRule({
@@ -57,9 +59,10 @@ export const inconsistentPlan = defineRule({
   remedy: 'retry',
   match: saying(/^Provider produced inconsistent final plan/),
   evidence: (text, { phase }) => (phase === 'apply' ? text : undefined),
-  advice: (_text, { summary, detail }) => ({
-    title: summary,
-    cause: `${detail}\nTerraform stopped before it touched that resource.`.trim(),
-    cure: 'Upgrade the provider, or keep values that are unknown until apply out of the attribute that it names.',
-  }),
+  advice: (_text, error) =>
+    explained(
+      error,
+      'Terraform stopped before it touched that resource.',
+      'Upgrade the provider, or keep values that are unknown until apply out of the attribute that it names.',
+    ),
 });

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../cli/diagnostic.ts';
 import type { Change } from '../plan/plan.ts';
 import { newGrant, newInEntra, newInIam } from './newcomers.ts';
-import { defineRule, saying, type Advice } from './rule.ts';
+import { defineRule, explained, saying, type Advice } from './rule.ts';
 
 const IAM_UNSEEN =
   /cannot be assumed|sts:AssumeRole on service role|(unable|not able|failed) to assume|could not (be )?assumed?|Invalid principals? in policy|(provided principal was|principals? (is|are)) invalid|invalid principals|MalformedPolicyDocumentException: ?(status code|$)|Invalid IAM Instance Profile|execution role does not have permissions|role .{0,200}(is invalid|does not exist|cannot be found)/i;
@@ -12,12 +12,12 @@ export const AZURE_DENIED =
   /ForbiddenByRbac|AuthorizationFailed|AuthorizationPermissionMismatch|does not have (secrets|keys|certificates) \w+ permission|Caller is not authorized to perform action/i;
 
 function tooNew(service: string, wait: string): (created: Change, error: Diagnostic) => Advice {
-  return ({ address }, { summary, detail }) => ({
-    title: summary,
-    cause:
-      `${detail}\nThis run has just written ${address}, and ${service} takes a while to show that everywhere.`.trim(),
-    cure: `Put a time_sleep of ${wait} between ${address} and what uses it.`,
-  });
+  return ({ address }, error) =>
+    explained(
+      error,
+      `This run has just written ${address}, and ${service} takes a while to show that everywhere.`,
+      `Put a time_sleep of ${wait} between ${address} and what uses it.`,
+    );
 }
 
 export const iamPropagation = defineRule({

@@ -67,6 +67,11 @@ export function defineRule<Match, Proof>(rule: RuleDefinition<Match, Proof>): Ru
   };
 }
 
+/** Advice that keeps Terraform's own words, and adds why it happened. */
+export function explained({ summary, detail }: Diagnostic, why: string, cure: string): Advice {
+  return { title: summary, cause: `${detail}\n${why}`.trim(), cure };
+}
+
 /** An error on one line, since Terraform wraps its text. */
 export function unwrapped(error: Diagnostic): string {
   return textOf(error).replace(/\s+/g, ' ');

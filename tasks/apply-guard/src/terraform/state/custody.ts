@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { tryParseJson } from '../../json.ts';
+import { tryReadJson } from '../../json.ts';
 
 const custodySchema = z.object({
   directory: z.string(),
@@ -19,10 +19,7 @@ const custodySchema = z.object({
 export type Custody = z.infer<typeof custodySchema>;
 
 export function loadCustody(scratch: string): Custody | undefined {
-  const path = join(scratch, 'custody.json');
-  return existsSync(path)
-    ? custodySchema.safeParse(tryParseJson(readFileSync(path, 'utf8'))).data
-    : undefined;
+  return custodySchema.safeParse(tryReadJson(join(scratch, 'custody.json'))).data;
 }
 
 export function saveCustody(scratch: string, custody: Custody): void {
