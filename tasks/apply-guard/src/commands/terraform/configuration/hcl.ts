@@ -13,8 +13,9 @@ let loading: Promise<typeof import('@cdktn/hcl2json')> | undefined;
 
 function library(): NonNullable<typeof loading> {
   if (loading) return loading;
-  // On Node 20, optimising the WebAssembly takes a second and holds up the step's exit, and never pays for itself.
-  setFlagsFromString('--liftoff-only');
+  // Optimising the WebAssembly takes up to a second, and holds up the step's exit.
+  // --liftoff-only stands for these two flags, but Node 24 ignores it after start-up.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   return (loading = import('@cdktn/hcl2json').then((module) => module.default));
 }
 
