@@ -13,7 +13,7 @@ let loading: Promise<typeof import('@cdktn/hcl2json')> | undefined;
 
 function library(): NonNullable<typeof loading> {
   if (loading) return loading;
-  // Optimising the WebAssembly takes up to a second, and holds up the step's exit.
+  // Optimising the WebAssembly takes up to a second, holds up the step's exit, and seldom pays for itself.
   // --liftoff-only stands for these two flags, but Node 24 ignores it after start-up.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   return (loading = import('@cdktn/hcl2json').then((module) => module.default));
